@@ -1,0 +1,1 @@
+"""From a task to a run: proposals and their confirmation."""

@@ -1,0 +1,1 @@
+"""What may leave: policy, the gate, the brief and receipts."""

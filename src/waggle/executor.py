@@ -1,0 +1,163 @@
+"""What Waggle knows of anything that can take a task: its profile, its state, its events and its outcome."""
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from threading import Event as Flag
+from typing import Literal, Protocol
+
+from waggle.wire import Model
+
+Env = Mapping[str, str]
+Access = Literal["read-only", "workspace-write"]
+Category = Literal["coding", "review", "writing", "research", "analysis", "ops", "planning", "general"]
+AuthClass = Literal["subscription", "api_key", "gateway", "cloud_provider", "none", "unknown"]
+FailureKind = Literal[
+    "rate_limited", "quota", "auth", "provider", "timeout", "stalled", "bad_output", "unsupported_version", "crashed"
+]
+
+LOCAL = "local"
+UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What is true of an executor on every machine."""
+
+    id: str
+    name: str
+    fit: Mapping[Category, float]
+    """How well it suits each kind of task, from 0 to 1."""
+    access: frozenset[Access]
+    """The access modes that it can be held to."""
+    startup_s: float
+    headless: bool = True
+    questions_only: bool = False
+
+
+class Readiness(Model):
+    """What an executor would do if it were started with one particular environment."""
+
+    installed: bool
+    healthy: bool = False
+    authenticated: bool | None = None
+    """None when the tool cannot tell before a run."""
+    path: str | None = None
+    version: str | None = None
+    supported: bool = True
+    """False for a version older than the adapter's range. A newer one runs, with a notice."""
+    auth_class: AuthClass = "unknown"
+    billing_route: str = ""
+    """Who pays, in words that change whenever the payer does, such as `ANTHROPIC_API_KEY`. Never a credential."""
+    destination: str = UNKNOWN
+    """`anthropic`, `openai`, a host name or `unknown`, by the endpoint that is really configured."""
+    endpoint: str | None = None
+    """The host, with its port if it has one, of an endpoint that is not the vendor's own."""
+    model: str | None = None
+    remedy: str | None = None
+    """When it cannot run: a sentence with the cause and the step that would enable it."""
+    switched_off: tuple[str, ...] = ()
+    """What the bare tool has and a supervised run does not."""
+    notices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Job:
+    """One confirmed task, ready to start."""
+
+    run_id: str
+    workspace_id: str
+    task: str
+    message: str
+    """The exact text to send: brief, instructions, attachment and task."""
+    cwd: Path
+    env: Env
+    access: Access
+    model: str | None
+    readiness: Readiness
+    hidden: tuple[Path, ...]
+    """Folders that the agent must not read."""
+
+
+class Usage(Model):
+    """Tokens of this run alone. Input includes cached tokens."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+class Failure(Model):
+    kind: FailureKind
+    message: str
+    resets_at: datetime | None = None
+    """The provider's own reset time for a limit, never a guess."""
+
+
+class Started(Model):
+    type: Literal["started"] = "started"
+    session_id: str
+    model: str | None = None
+
+
+class Message(Model):
+    """One whole message. Deltas are not events: a secret split between two could not be redacted."""
+
+    type: Literal["message"] = "message"
+    text: str
+
+
+class ToolCall(Model):
+    type: Literal["tool_call"] = "tool_call"
+    name: str
+    text: str
+    """The command, path or pattern."""
+
+
+class ToolResult(Model):
+    type: Literal["tool_result"] = "tool_result"
+    ok: bool
+    text: str
+
+
+class Notice(Model):
+    """A retry or a warning: worth showing, but not progress."""
+
+    type: Literal["notice"] = "notice"
+    text: str
+
+
+Event = Started | Message | ToolCall | ToolResult | Notice
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a job ended. It succeeded only if there is no failure."""
+
+    result: str | None = None
+    failure: Failure | None = None
+    usage: Usage | None = None
+    model: str | None = None
+    declined: bool = False
+    """The executor ran properly and says that it has no answer."""
+
+
+class Probe(Protocol):
+    """The questions that can be put to an executor without starting a task or calling a model."""
+
+    @property
+    def profile(self) -> Profile: ...
+
+    def fingerprint(self, env: Env) -> Hashable:
+        """A value that changes whenever `readiness(env)` might. Starts no process; reads no credential file."""
+
+    def readiness(self, env: Env) -> Readiness:
+        """May start the tool, so it is slow and cached by fingerprint. Never raises."""
+
+    def instruction_files(self, root: Path, cwd: Path, env: Env) -> list[Path]:
+        """The files that the bare tool would read in `cwd` of the checkout at `root`, and a supervised run does not."""
+
+
+class Executor(Probe, Protocol):
+    def execute(self, job: Job, emit: Callable[[Event], None], stop: Flag) -> Outcome:
+        """Do the job, returning soon after `stop` is set. Nothing that it started outlives the call."""

@@ -1,0 +1,1 @@
+"""Workspaces, their frames, and search over them."""

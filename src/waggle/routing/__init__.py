@@ -1,0 +1,1 @@
+"""Which executor should take a task, and why."""

@@ -1,0 +1,1 @@
+"""Finds secrets, personal data and prompt injection in text."""

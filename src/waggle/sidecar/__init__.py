@@ -1,0 +1,1 @@
+"""The one background process of a Waggle home: wiring, auth and HTTP routes."""

@@ -1,0 +1,27 @@
+"""The real things that tests run against. `scripts/test` installs them."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support.isolate import is_isolated
+
+# Outside the source tree, /tmp and the home folder: the vendors' CLIs treat each of those specially.
+ROOT = Path(os.environ.get("WAGGLE_TEST_DIR", f"/var/tmp/waggle-tests-{os.getuid()}"))
+MODEL_CACHE = ROOT / "models"
+
+
+def require(present, reason):
+    """A missing component is a skip for a user and a failure in CI."""
+    if not present:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+
+
+def vendor_cli(name):
+    """The programs to put on a scratch PATH for the pinned CLI called `name`."""
+    cli, node = ROOT / "clis/node_modules/.bin" / name, shutil.which("node")
+    require(cli.exists() and node, f"{name} is not installed: run scripts/test on a machine with Node.js and npm")
+    require(is_isolated(), "vendor CLIs run only in a loopback-only network namespace: run scripts/test on Linux")
+    return {name: cli, "node": Path(node)}
