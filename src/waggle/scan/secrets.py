@@ -1,0 +1,331 @@
+"""Replaces secrets in text, offline.
+
+Kingfisher knows some hundreds of vendors' formats, but passes over whatever it doubts: a bad checksum, half of a key
+pair, a weak password. The rules here catch those by a familiar prefix, or by the name that the value is given.
+"""
+
+import re
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from kingfisher_sdk import Scanner
+
+MARK = "[REDACTED]"
+
+_Span = tuple[int, int]
+
+# Some of Kingfisher's rules are quadratic, so it reads a long text in overlapping windows.
+_WINDOW_CHARS = 16_384
+_OVERLAP_CHARS = 4_096
+# Replacing one secret can expose its neighbour. Real texts settle in one or two passes.
+_MAX_PASSES = 8
+# A harmless value may hold another assignment. Reading only short ones again keeps the search linear.
+_REREAD_CHARS = 256
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_MARKED = re.compile(re.escape(MARK))
+
+
+class Redactor:
+    """Safe to share between threads."""
+
+    def __init__(self, cache_dir: Path) -> None:
+        self._cache_dir = cache_dir
+        self._lock = threading.Lock()
+        self._scanner: Scanner | None = None
+
+    def warm(self) -> None:
+        """Compile the rules (seconds) or load them from the cache. Other threads keep running meanwhile."""
+        self._warm_scanner()
+
+    def redact(self, text: str) -> str:
+        """`text` with each secret replaced by `MARK`, and each lone surrogate by U+FFFD."""
+        return _redact(self._warm_scanner(), text)
+
+    def redact_many(self, texts: Sequence[str]) -> list[str]:
+        # Not joined into one scan: rules read context, so a text's neighbours would change its result.
+        scanner = self._warm_scanner()
+        redacted = {text: _redact(scanner, text) for text in set(texts)}
+        return [redacted[text] for text in texts]
+
+    def _warm_scanner(self) -> "Scanner":
+        with self._lock:
+            if self._scanner is None:
+                from kingfisher_sdk import DetectionPolicy, Rules, Scanner
+
+                # Nothing in a text, such as a `kingfisher:ignore` comment, may excuse a secret in it.
+                policy = DetectionPolicy(inline_ignores=False, markup_context=False, cli_match_semantics=False)
+                self._scanner = Scanner(Rules(cache_dir=self._cache_dir), dedup=False, policy=policy)
+            return self._scanner
+
+
+def _redact(scanner: "Scanner", text: str) -> str:
+    if not text.isascii():
+        text = _SURROGATE.sub("\ufffd", text)
+    for _ in range(_MAX_PASSES):
+        spans = [*_kingfisher_spans(scanner, text), *_rule_spans(text)]
+        if not spans or (redacted := _replace(text, spans)) == text:
+            return text
+        text = redacted
+    # Only a text built to shed one secret in each pass gets here.
+    return MARK
+
+
+def _replace(text: str, spans: Iterable[_Span]) -> str:
+    """Overlapping spans become one mark. Earlier marks count as spans, so none is ever nested or split."""
+    kept, position = [], 0
+    for start, end in sorted([*spans, *(mark.span() for mark in _MARKED.finditer(text))]):
+        if start >= position:
+            kept.append(text[position:start])
+        position = max(position, end)
+    return MARK.join([*kept, text[position:]])
+
+
+def _kingfisher_spans(scanner: "Scanner", text: str) -> Iterator[_Span]:
+    for offset in range(0, max(len(text) - _OVERLAP_CHARS, 1), _WINDOW_CHARS - _OVERLAP_CHARS):
+        # NUL bytes would make Kingfisher read the text as UTF-16, and find nothing.
+        data = text[offset : offset + _WINDOW_CHARS].replace("\0", " ").encode()
+        for finding in scanner.scan(data):
+            # An invisible finding is one part of a pair: mostly an id or a host, but sometimes the secret part.
+            if not finding.visible and not _SECRET_PART.search(finding.rule_id):
+                continue
+            if _PLACEHOLDER.fullmatch(finding.secret):
+                continue
+            start, end = finding.location["start_offset"], finding.location["end_offset"]
+            yield offset + len(data[:start].decode(errors="ignore")), offset + len(data[:end].decode(errors="replace"))
+
+
+def _rule_spans(text: str) -> Iterator[_Span]:
+    lowered = text.lower()
+    for rule in _RULES:
+        for hint in rule.hints:
+            if hint in lowered:
+                yield from rule.spans(text)
+                break
+
+
+@dataclass(frozen=True)
+class _Rule:
+    hints: tuple[str, ...]
+    """Every match holds one of these, in lower case. Most texts hold none, and are spared the pattern."""
+    pattern: re.Pattern[str]
+    """Its group `value` is the candidate."""
+    is_secret: Callable[[re.Match[str]], bool]
+
+    def spans(self, text: str) -> Iterator[_Span]:
+        position = 0
+        while match := self.pattern.search(text, position):
+            start, end = match.span("value")
+            position = match.end()
+            if self.is_secret(match):
+                yield start, end
+            elif end - start <= _REREAD_CHARS:
+                position = max(start, match.start() + 1)
+
+
+def _pattern(source: str) -> re.Pattern[str]:
+    return re.compile(source, re.VERBOSE | re.ASCII)
+
+
+# Where secrets are found.
+
+_SECRET_PART = re.compile(r"(?:secret|secret-access-key|security-token|passphrase)$")
+
+# The start of a word, which in escaped text may follow `\n`, `%3D` or a colour code.
+_START = r"(?: (?<![A-Za-z0-9]) | (?<=\\[nrt]) | (?<=%[0-9A-F]{2}) | (?<=[\[;0-9][0-9]m) )"
+
+_TOKEN_PREFIXES = (
+    *("sk-", "gsk_", "xai-", "hf_", "pplx-", "r8_"),  # model vendors
+    *("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "glrt-"),  # code hosts
+    *("npm_", "pypi-", "dckr_pat_"),  # registries
+    *("xoxa-", "xoxb-", "xoxc-", "xoxe-", "xoxp-", "xoxr-", "xoxs-", "xapp-"),  # Slack
+    *("sk_", "rk_live_", "rk_test_", "whsec_", "shpat_"),  # payments
+    *("AIza", "GOCSPX-", "ya29.", "dop_v1_", "hvs.", "SG.", "AGE-SECRET-KEY-"),  # infrastructure
+)
+_PREFIXED_TOKEN = _pattern(rf"""
+    {_START} (?P<value>
+        (?P<prefix> {"|".join(map(re.escape, _TOKEN_PREFIXES))} )
+        (?P<body> [\w-]{{8,}}+ (?: \.[\w-]{{16,}}+ )*+ )
+    )
+""")
+_AWS_KEY_ID = _pattern(rf"{_START} (?P<value> AKIA[A-Z0-9]{{12,}}+ | ASIA[A-Z0-9]{{16}}\b )")
+_JWT = _pattern(rf"{_START} (?P<value> eyJ[\w-]{{7,}}+ (?P<rest> (?: \.[\w-]{{4,}}+ ={{0,2}} ){{0,4}}+ ) )")
+_WEBHOOK = _pattern(r"""
+    (?: hooks\.slack\.com/(?:services|workflows|triggers) | discord(?:app)?\.com/api/webhooks )
+    / (?P<value> [\w/-]{16,}+ )
+""")
+_PRIVATE_KEY = _pattern(r"""
+    (?P<value>
+        -----BEGIN [A-Z0-9 ]{0,30} PRIVATE\ KEY (?:\ BLOCK)? -----
+        (?P<body> (?:
+            (?: [\s"',>\#] | \\++[nr"]? | \+(?=\s) )*+   # line breaks, as code, JSON and quoting dress them
+            (?: (?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{0,80}+
+              | (?: [A-Za-z0-9+/=] | \\/ ){16,}+
+              | [A-Za-z0-9+/=]++ (?= [\r\n"'\\] | \ ?- | \.\.\. | … | \Z )
+            )
+        )*+ )
+        (?: (?: [\s"',>\#+] | \\++[nr"]? )*+ -----END [A-Z0-9 ]{0,30} PRIVATE\ KEY (?:\ BLOCK)? ----- )?
+    )
+""")
+_URL_PASSWORD = _pattern(r"""
+    :(?:\\?/){2} [^\s:/"'`]{0,128}+ :
+    (?! \d{1,5}[/?\#,] )   # a port
+    (?P<value> [^\s/"'`]{1,256} ) @ [\w\[$<{]
+""")
+_URL_TOKEN = _pattern(r"https?:(?:\\?/){2} (?P<value> [\w-]{20,}+ ) (?::x-oauth-basic|:)? @")
+_COMMAND_PASSWORD = _pattern(r"""
+    (?: \bcurl\ (?: [^\n] | \\\n ){0,200}? (?<!\S) (?: -u\ ? | --(?:proxy-)?user[ =] ) \\?["']? [^\s:]{0,64}+ :
+      | \b(?:mysql|mysqldump|mariadb)\ [^\n]{0,100}? (?<!\S) -p ["']?
+      | \b(?:sshpass|docker\ login[^\n]{0,100}?) \ -p\ ? ["']?
+    )
+    (?P<value> [^\s"'`\\]++ )
+""")
+_HEADER = _pattern(r"""(?i:
+    (?: (?P<header> authorization ) \\*+["']?\]? \ ?[:=,]\ ? \\*+["']? (?: (?P<scheme> [a-z-]{3,12} ) \ ++ )?
+      | bearer \ ++
+    )
+    (?P<value> [\w~+/-]++ (?: [.:|][\w~+/-]++ )*+ =*+ ) (?![(\[])
+)""")
+
+_NAME = rf"""
+    (?: (?i: (?=[pscatk_]) ) (?:   # a cheap first test, as most letters start no name
+        (?P<password> (?i: pass(?:word|wd|phrase|code) | (?<=[_-])(?:pass|pwd?) ) | Pwd )
+      | (?P<key> (?i:
+            (?: api | access | account | secret | private | client | signing | encryption | master ) [ _-]? key
+          | (?: api | access | auth ) [ _-]? token
+          | secret
+        ) | _TOKEN )
+      | (?P<vague> (?i: token | credentials? | {_START} (?:pass|pwd|auth) ) | (?<!PUBLIC)(?<!CACHE)_KEY )
+    ) )
+    (?i: [_-]? (?: \d\d? | base | value | prod | production | staging | dev | test | live ) )?
+"""
+_VALUE = r"""
+    (?: [bru]? (?P<quote> \\{0,7}+ ["'`] ) )?
+    (?P<value> (?(quote)
+        (?: (?!(?P=quote)) (?: \\. | [^\n] ) )++
+      | (?: (?! [,;&]\ ?[\w ]{1,32}= | [.,;)\]}]{1,8}+ (?:[\s"'`\\]|\Z) ) [^\s"'`\\] )++
+    ) )
+    (?= (?P<ends_line> ["'`]? [ \t]{0,8} (?: [\r\n] | \\+n | \Z | \ \# ) )? )
+"""
+_ASSIGNMENT = _pattern(rf"""
+    {_NAME} (?: \\{{0,7}}+["'`]\]? | \*\* )?
+    (?: :\ ?(?:str|string|String|&str) (?=\ ?=) )?   # a type annotation
+    (?P<operator> [ \t]{{0,32}}+ (?: := | => | =(?![=~]) | :(?!:)(?:\*\*(?=\ ))? ) [ \t]{{0,32}}+ )
+    {_VALUE}
+""")
+_OPTION = _pattern(rf"(?<![\w-]) -- (?!no-) [a-z-]{{0,24}}? {_NAME} (?P<operator> \ ++ ) (?!-) {_VALUE}")
+_ELEMENT = _pattern(rf"{_NAME} > (?P<value> [^\s<>]++ ) </")
+_SENTENCE = _pattern(rf"""
+    {_NAME} (?: \ (?:for|of|to|on) (?:\ [\w.@-]{{1,40}}+){{1,4}}? )?
+    (?: \ (?: is\ now | is\ set\ to | is | was | to ) :? )? \ {_VALUE}
+""")
+
+# What a value looks like.
+
+_PLACEHOLDER = _pattern(r"""
+    \\?\$ (?: [{(].* | [A-Z_][A-Z0-9_]* (?:\W.*)? | [a-z_][A-Za-z_:.]* | \d )   # $NAME, ${NAME}, $(command)
+  | <[^>]*>? | \{[{\w][\w .()\[\]|"'-]* (?:\}.*)? | \#\{.* | \[[\w :-]*\]?      # <name>, {name}, [name]
+  | %(?: \w+% | \(\w+\)s | \.?\*?[a-z] )                                        # %NAME%, %s
+  | [A-Z]+ (?:_[A-Z]+\d{0,2})++                                                 # the name of a variable
+  | (?: ~ | \.\.? | /(?:etc|run|var|home|usr|tmp|opt|path|dev|Users) ) / .*     # a path
+  | [\w-]{0,12}? (?: \.{3} | … | \*{3,} ) | \W+                                 # already hidden
+  | (?i: x+ | (?:your|insert|replace)[ _-][a-z _-]*
+       | (?:my|the|a|some|new|old)? [ _-]? (?: pass(?:word|wd|phrase)? | pwd | secret | token | (?:api)?[ _-]?key )
+       | none | null | nil | true | false | undefined | empty | unset | required | optional | redacted | hidden
+       | string | boolean | number | object | include | same-origin | inherit | example | placeholder
+    )
+""")
+_EXPRESSION = _pattern(r"""
+    [*&!(@:]{0,2} (?:
+        (?= [\w.]*? (?:[a-z]{3}|\.) ) [A-Za-z_][\w.:?>-]*+ [(\[<] .*            # a call, an index, a generic type
+      | [A-Za-z_]+\d? (?: (?:\??\.|->|::) [A-Za-z_]{1,40}\d{0,2} )++ !?         # an attribute
+      | _*+ [a-z]+\d{0,2} (?:_[a-z]+\d{0,2})++                                  # snake_case
+      | [A-Z]?[a-z]{2,}+ (?:[A-Z][a-z]{2,}+)++                                  # camelCase
+    )
+""")
+_MENTION = re.compile(r"pass|secret|token|key|credential", re.IGNORECASE)
+_TERM = _pattern(
+    r"(?i: (?:sha|md|aes|rsa|utf|base|argon|pbkdf|oauth|ntlm|http|tls|x|v) [-/]?\d [\w.-]{0,8} | \d+-\w+ )"
+)
+_RANDOM = _pattern(r"[A-Za-z]\d | \d[A-Za-z] | [A-Za-z][_-]\d{3} | [A-Za-z][!@\#$%^&*+]+\w | [a-z][A-Z]{2,}+[a-z]")
+
+
+def _looks_random(value: str, min_chars: int) -> bool:
+    return len(value) >= min_chars and bool(_RANDOM.search(value)) and not _TERM.fullmatch(value)
+
+
+def _is_literal(match: re.Match[str]) -> bool:
+    return not _PLACEHOLDER.fullmatch(match["value"])
+
+
+def _is_token(match: re.Match[str]) -> bool:
+    """Tells `sk-` keys from `sk-learn-tutorial`, and `hf_` keys from `hf_hub_download`."""
+    body = match["body"]
+    longest = max(re.split(r"[_.-]", body), key=len)
+    if match["prefix"].startswith(("gh", "xox", "glpat")) or body.startswith(("ant-", "proj-", "live_", "test_")):
+        return len(longest) >= 16 or _looks_random(body, 8)
+    return len(longest) >= 20 or (len(longest) >= 8 and _looks_random(body, 12)) or longest.isdigit()
+
+
+def _is_credential(match: re.Match[str]) -> bool:
+    value = match["value"]
+    if not _is_literal(match):
+        return False
+    if match["header"] and (match["scheme"] or "").lower() in {"basic", "bearer", "token"}:
+        return _looks_random(value, 6) or (len(value) >= 8 and not (value.islower() and _MENTION.search(value)))
+    return not _EXPRESSION.fullmatch(value) and (_looks_random(value, 8) or (len(value) >= 24 and value.isalnum()))
+
+
+def _is_assigned_secret(match: re.Match[str]) -> bool:
+    """The plainer a value looks, the surer its name and its setting have to be."""
+    value, quoted = match["value"], bool(match["quote"])
+    if len(value) < 4 or not _is_literal(match) or value.startswith(("http://", "https://")):
+        return False
+    # `"token=" + token + "&"`: that quote closed a string.
+    if quoted and (value[0] in " ,)]};" or value[0] == value[-1] == "+"):
+        return False
+    in_environment = match["operator"] == "=" and match.string[match.start() : match.start("operator")].isupper()
+    if not quoted and _EXPRESSION.fullmatch(value):
+        return in_environment and value.replace("_", "").isalnum() and not _MENTION.fullmatch(value.split("_")[-1])
+    if " " in value:
+        return not match["vague"] and value.count(" ") < 8 and value.islower() and not _MENTION.search(value)
+    if match["vague"]:
+        return _looks_random(value, 6) or (len(value) >= 16 and value.isalnum())
+    if quoted or in_environment or _looks_random(value, 5):
+        return not value.isdigit() or bool(match["password"]) or len(value) >= 8
+    if match["operator"].isspace() and not match["password"]:
+        return len(value) >= 16
+    return len(value) >= 6 and (match["ends_line"] is not None or match["operator"] == "=" or value.isdigit())
+
+
+def _is_stated_secret(match: re.Match[str]) -> bool:
+    """In prose nearly every word after "password" is just a word."""
+    value = match["value"]
+    if not _is_literal(match) or " " in value or "://" in value or _EXPRESSION.fullmatch(value):
+        return False
+    if not match["password"]:
+        return _looks_random(value, 16) and "/" not in value[:8]
+    stated = match.string[match.start() : match.start("value")].rstrip("\\\"'`: ").endswith((" is", " was", " now"))
+    return _looks_random(value, 6) or (stated and len(value) >= 4 and (match["quote"] in {'"', "'"} or value.isdigit()))
+
+
+_NAME_HINTS = ("pass", "pw", "key", "token", "secret", "credential", "auth")
+_RULES = (
+    _Rule(tuple(prefix.lower() for prefix in _TOKEN_PREFIXES), _PREFIXED_TOKEN, _is_token),
+    _Rule(("akia", "asia"), _AWS_KEY_ID, _is_literal),
+    _Rule(("eyj",), _JWT, lambda match: bool(match["rest"])),
+    _Rule(("hooks",), _WEBHOOK, _is_literal),
+    _Rule(("private key",), _PRIVATE_KEY, lambda match: len(match["body"]) >= 8),
+    _Rule(("@",), _URL_PASSWORD, _is_literal),
+    _Rule(("@",), _URL_TOKEN, lambda match: _looks_random(match["value"], 20)),
+    _Rule((" -u", " -p", "user"), _COMMAND_PASSWORD, _is_literal),
+    _Rule(("authorization", "bearer"), _HEADER, _is_credential),
+    _Rule(_NAME_HINTS, _ASSIGNMENT, _is_assigned_secret),
+    _Rule(_NAME_HINTS, _SENTENCE, _is_stated_secret),
+    _Rule(("--",), _OPTION, _is_assigned_secret),
+    _Rule(("</",), _ELEMENT, lambda match: _is_literal(match) and not match["vague"]),
+)
