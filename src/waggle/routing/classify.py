@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 from waggle.executor import Category
 from waggle.routing.cues import POLITENESS, SHAPES, TERMS
@@ -19,46 +20,48 @@ _CONFIDENT_SCORE = 3
 _CONFIDENT_RATIO = 1.4
 
 _WORD = re.compile(r"[a-z0-9]+(?:\+\+|#)?")
-_ENDING = re.compile(r"(?<=\w{3})(?:ies|ied|ing|ed|es|(?<!s)s|e|y)\b")
 _SENTENCE_BREAK = re.compile(r"(?<=[.?!;])\s+|\n")
-_CLAUSE_BREAK = re.compile(r"(?<=[.?!;:,])\s+|\n|\s(?:and|then|--?|—)\s")
 
 _FLAGS = re.VERBOSE | re.IGNORECASE
+_AUXILIARY = r"(?: is | are | was | were | does | did | has | should )(?:n't)?"
+_TELL = r"(?: explain | describe | (?:tell|remind)\ (?:me|us) | show\ me\ (?:how|where) )"
+_WORK = r"""(?:
+    fix | add | write | rewrite | create | make | build | implement | refactor | change | update | upgrade | bump
+  | remove | delete | rename | move | replace | convert | migrate | port | run | rerun | deploy | install | revert
+  | review | audit | check | debug | investigate | find | optimi[sz]e | improve | simplify | clean | tidy | speed
+  | draft | plan | design | generate | calculate | compute | analy[sz]e | research | summari[sz]e | translate
+  | patch | correct | resolve | commit | push | merge | apply | document | set\ up | look\ (?:at|into) | figure\ out
+)\b"""
 _ASKS = re.compile(
     rf"""
-    {POLITENESS}
-    (?: who | whose | what | whats | when | where | which | why | how
-      | (?: is | are | was | were | does | did | has | should )(?:n't)? | (?: do | have | can | will )(?=\ (?:i|we|they)\b)
-      | do\ you\ (?: know | remember | recall )
-      | explain | describe | (?: tell | remind )\ (?:me|us) | show\ me\ (?: how | where ) | i\ wonder
+    (?: ^ | [,:]\ (?!which|who) ) {POLITENESS}
+    (?: who | whose | whats? | which | why | how | {_TELL} | i\ wonder | do\ you
+      | (?:when|where) (?: 's | \ (?: {_AUXILIARY} | do | can | will | to ) )
+      | {_AUXILIARY} | (?: do | have | can | will )\ (?: i | we | they )
     )\b
     """,
     _FLAGS,
 )
-_ORDERS_WORK = re.compile(
+_ORDERS = re.compile(
     rf"""
-    {POLITENESS}
-    (?: fix | add | write | rewrite | create | make | build | implement | refactor | change | update | upgrade | bump
-      | remove | delete | rename | move | replace | convert | migrate | port | run | rerun | deploy | install | revert
-      | review | audit | check | debug | investigate | find | optimi[sz]e | improve | clean | speed | draft | plan
-      | design | generate | calculate | compute | analy[sz]e | research | summari[sz]e | translate | patch | correct
-      | resolve | commit | push | merge | apply | document | set\ up | look\ (?:at|into) | figure\ out | do\ (?:it|so)
-    )\b (?! \ (?:is|are|was|fails?|failed|takes|process)\b )
+      ^{POLITENESS} {_WORK} (?! \ {_AUXILIARY}\b | \ \w+\?$ )   # not "build is red" or "deploy steps?"
+    | \b(?: can | could | would | will )\ (?: you | u | someone )\ (?! {POLITENESS} {_TELL} )
+    | \bplease\ {_WORK}
     """,
     _FLAGS,
 )
-_DELEGATES = re.compile(
-    r"\b(?: (?:can|could|would|will)\ (?:you|u|someone) | mind\ \w+ing | (?:how|what)\ about )\b", _FLAGS
+_ALSO_ORDERS = re.compile(
+    rf"(?: [,:—-] | \band | \bthen )\ {_WORK}\ (?: it | them | this | that | the | an? | my | our )\b", _FLAGS
 )
+_HOW_TO = re.compile(r"\b(?: how\ to | (?:do|does|did|can|should)\ (?:i|we|you|it) )\b", _FLAGS)
 # No note can hold the answer about something that was only just pasted or changed.
 _NEEDS_A_LOOK = re.compile(
     r"""
-    ``` | \bTraceback\b | \bwrong\ with\b
+    ``` | \bTraceback\ \( | \bwrong\ with\b
     | \b(?:my|this|these)\ (?: diff | patch | changes? | pr | branch | snippet )\b
     """,
     _FLAGS,
 )
-_HOW_TO = re.compile(r"\bhow\ (?: to | (?:do|does|can|should)\ \w+ )\b", _FLAGS)
 _ABOUT_THE_PROJECT = re.compile(r"\b(?: we | our | this\ (?:project|repo|app) | here )\b", _FLAGS)
 
 
@@ -71,6 +74,12 @@ class Classification:
     """The task only asks for information that notes or docs could hold."""
 
 
+class _Term(NamedTuple):
+    text: str
+    category: Category
+    weight: int
+
+
 def classify(task: str) -> Classification:
     if len(task) > _HEAD_CHARS + _TAIL_CHARS:
         task = f"{task[:_HEAD_CHARS]}\n{task[-_TAIL_CHARS:]}"
@@ -78,57 +87,58 @@ def classify(task: str) -> Classification:
     question = _is_question(text)
     scores = _scores(text)
     category, runner_up = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
-    plain_question = category == "general" and question and not _ABOUT_THE_PROJECT.search(text)
+    may_be_technical = scores["coding"] or scores["ops"] or _ABOUT_THE_PROJECT.search(text)
+    plain_question = category == "general" and question and not may_be_technical
     enough = plain_question or scores[category] >= _CONFIDENT_SCORE
     return Classification(category, enough and scores[category] >= _CONFIDENT_RATIO * scores[runner_up], question)
 
 
 def _scores(text: str) -> dict[Category, float]:
+    """Each cue counts once, however often it appears."""
     scores = dict.fromkeys(TERMS, 0.0)
     scores["general"] = _GENERAL_SCORE
-    stems = _stems(text)
-    lead = _phrases(stems[:_LEAD_WORDS])
-    weights = _term_weights()
-    for term in sorted(_phrases(stems) & weights.keys()):
-        for category, weight in weights[term]:
-            scores[category] += weight * (1 if term in lead else _LATER_SHARE)
+    terms = _terms_by_spelling()
+    words = _WORD.findall(text.lower())
+    shares: dict[_Term, float] = {}
+    for start in range(len(words)):
+        for size in (1, 2, 3):
+            for term in terms.get(" ".join(words[start : start + size]), ()):
+                shares.setdefault(term, 1 if start < _LEAD_WORDS else _LATER_SHARE)
+    for term, share in shares.items():
+        scores[term.category] += term.weight * share
     for shape in SHAPES:
         if shape.pattern.search(text):
             scores[shape.category] += shape.weight
     return scores
 
 
-def _stems(text: str) -> list[str]:
-    return _WORD.findall(_ENDING.sub("", text.lower()))
-
-
-def _phrases(stems: list[str]) -> set[str]:
-    return {" ".join(stems[start : start + size]) for size in (1, 2, 3) for start in range(len(stems))}
-
-
 @cache
-def _term_weights() -> dict[str, set[tuple[Category, int]]]:
-    weights: dict[str, set[tuple[Category, int]]] = {}
+def _terms_by_spelling() -> dict[str, list[_Term]]:
+    terms: dict[str, list[_Term]] = {}
     for category, tiers in TERMS.items():
-        for weight, terms in tiers.items():
-            for term in terms.split(","):
-                weights.setdefault(" ".join(_stems(term)), set()).add((category, weight))
-    return weights
+        for weight, listed in tiers.items():
+            for text in (" ".join(entry.split()) for entry in listed.split(",")):
+                for spelling in _inflections(text):
+                    terms.setdefault(spelling, []).append(_Term(text, category, weight))
+    return terms
+
+
+def _inflections(term: str) -> set[str]:
+    """Inflecting the terms makes harmless non-words, where stemming the task would read "storing" as "story"."""
+    if len(term) < 3:
+        return {term}
+    stems = (term.removesuffix("e"), term + term[-1])
+    plural = term + "es" if term.endswith(("s", "sh", "ch", "x")) else re.sub(r"(?<![aeou])y$", "ie", term) + "s"
+    return {term, plural, *(stem + ending for stem in stems for ending in ("ed", "ing"))}
 
 
 def _is_question(text: str) -> bool:
-    if _NEEDS_A_LOOK.search(text):
+    sentences = [sentence.strip() for sentence in _SENTENCE_BREAK.split(text)]
+    if _NEEDS_A_LOOK.search(text) or any(map(_orders_work, sentences)):
         return False
-    asked = False
-    for sentence in _SENTENCE_BREAK.split(text):
-        clauses = _CLAUSE_BREAK.split(sentence)
-        # In "how do I build and run it?" the second verb belongs to the question.
-        if _HOW_TO.search(sentence):
-            clauses = _CLAUSE_BREAK.split(_HOW_TO.split(sentence)[0] + "how") + [
-                clause for clause in clauses if _DELEGATES.match(clause) or clause.lower().startswith("please")
-            ]
-        for clause in clauses:
-            if _ORDERS_WORK.match(clause) or (_DELEGATES.match(clause) and not _ASKS.match(clause)):
-                return False
-        asked = asked or sentence.endswith("?") or bool(_ASKS.match(sentence) or _ASKS.match(clauses[-1]))
-    return asked
+    return any(sentence.endswith("?") or _ASKS.search(sentence) for sentence in sentences)
+
+
+def _orders_work(sentence: str) -> bool:
+    # In "how do I build and run the app?" the second verb belongs to the question.
+    return bool(_ORDERS.search(sentence) or _ALSO_ORDERS.search(_HOW_TO.split(sentence)[0]))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from waggle.executor import Category
 
-# Terms of up to three words. Case, punctuation and endings such as -s, -ed and -ing make no difference.
+# Terms of up to three words, in lower case and without punctuation. Each also matches with -s, -ed and -ing.
 TERMS: dict[Category, dict[int, str]] = {
     "coding": {
         4: """refactor, debug, traceback, stack trace, segfault, unit test, failing test, type error, compile error,
@@ -19,12 +19,15 @@ TERMS: dict[Category, dict[int, str]] = {
             fastapi, nodejs, pytorch, tensorflow, numpy, pytest, regex, api, endpoint, compile, compiler, exception,
             algorithm, array, recursion, repo, repository, codebase, module, frontend, backend, gui, sdk, snippet,
             lint, linter, mypy, async, crash, parser, middleware, handler, callback, deadlock, deprecate, test suite,
-            the test, a test, add test, programming, typo, orm, cli, webhook, constructor, unity, excel formula""",
+            the test, a test, add test, programming, typo, orm, cli, webhook, constructor, unity, excel formula,
+            unused, configurable, header, pandas, spring boot, dotnet, android, ios, graphql, npm, docstring""",
         1: """test, error, class, method, variable, string, library, app, script, program, query, database, json, http,
             import, return, argument, parameter, field, object, loop, interface, component, button, cache, schema,
             config, dependency, package, framework, login, auth, feature, fail, broken, parse, rename, optimize, flag,
             thread, timeout, retry, build, validation, swift, git, commit, branch, rebase, postgres, redis, sqlite,
-            website, page, software, developer, input, output, integer, slow, migration, request, support""",
+            website, page, software, developer, input, output, integer, slow, migration, request, support,
+            search result, click, browser, safari, chrome, firefox, form, render, pagination, upload, filter,
+            logic, flow, routing""",
     },
     "review": {
         4: """code review, security review, critique, audit, sanity check, second opinion, look over, feedback on,
@@ -38,9 +41,10 @@ TERMS: dict[Category, dict[int, str]] = {
             release note, changelog, cover letter, press release, newsletter, proofread, reword, rephrase, paraphrase,
             commit message, pr description, pull request description, slogan, tagline, announcement""",
         2: """draft, readme, documentation, docs, tutorial, article, song, rap, verse, chorus, rhyme, poetry, chapter,
-            fiction, fictional, narrative, narrator, protagonist, dialogue, scene, episode, tale, a novel, comedy,
+            fiction, fictional, narrative, narrator, protagonist, dialogue, scene, episode, tale, my novel, comedy,
             satire, parody, joke, funny, humorous, caption, headline, tweet, speech, an email, a letter, grammar,
-            prose, wording, translate, write up, blurb, memo, post mortem, postmortem, fantasy, horror, romance""",
+            prose, wording, translate, write up, blurb, memo, post mortem, postmortem, fantasy, horror, romance,
+            a script of, a script where, script about, write about, sitcom, manga, skit, sequel, lore, backstory""",
         1: """write, rewrite, character, plot, tone, paragraph, sentence, style, creative, movie, anime, comic, author,
             audience, summarize, summarise, email, guide, polish, she, her, he, his, love, villain, hero, genre""",
     },
@@ -54,7 +58,8 @@ TERMS: dict[Category, dict[int, str]] = {
         1: """compare, comparison, investigate, report, study, recent, latest, global, worldwide, country, company,
             technology, sector, policy, theory, mechanism, evaluate, analyze, analyse, analysis, overview, vendor,
             future, progress, development, strategy, economic, impact, influence, source, option, versus, vs,
-            approach, existing, currently, major, potential, challenge, international, government, gather""",
+            approach, existing, currently, major, potential, challenge, international, government, gather,
+            technique, material, efficacy, theoretical, empirical, methodology, framework, field, advance, evolution""",
     },
     "analysis": {
         4: """correlation, outlier, standard deviation, normal distribution, normally distributed, skewness, kurtosis,
@@ -83,7 +88,7 @@ TERMS: dict[Category, dict[int, str]] = {
         4: """roadmap, milestone, a plan, migration plan, rollout plan, project plan, implementation plan, test plan,
             design doc, backlog, sprint, into task, into step, into ticket, into phase, okr, itinerary""",
         2: """plan, prioritize, prioritise, architecture, rfc, adr, timeline, next step, should we, break down,
-            rollout, roll out, how long would, what would it, strategy for, proposal, trade off, tradeoff, epic""",
+            rollout, roll out, how long would, what would it, proposal, trade off, tradeoff, epic""",
         1: "design, strategy, estimate, scope, phase, outline, approach, propose, schedule, migrate, effort, risk",
     },
     "general": {
@@ -119,31 +124,36 @@ def _opening(category: Category, weight: int, source: str) -> Shape:
 SHAPES = (
     # What is asked for outweighs what it is about: "review the parser" and "plan the deploy".
     _opening("review", 10, r"review (?!\ (?:the\ )?(?:recent\ )?(?:literature|research)) | audit | critique"),
-    _opening(
-        "review", 4, r"(?: check | look\ (?:at|over|through) | go\ (?:over|through) | inspect )\ (?:my|this|these)"
-    ),
+    _opening("review", 4, r"(?: check | inspect | look\ at | (?:look|go)\ over )\ (?: my | this | these )"),
     _opening("planning", 10, r"plan | scope | prioriti[sz]e | break\ [\w -]{1,40}\ (?:down|into)"),
-    _opening(
-        "planning", 6, r"(?: make | create | draft | write | propose | come\ up\ with )\ an?\ (?:[\w-]+\ ){0,2}plan"
-    ),
+    _opening("planning", 6, r"(?:make|create|draft|write|propose|come\ up\ with)\ an?\ (?:[\w-]+\ ){0,2}plan"),
     _opening("planning", 3, r"design | architect | outline | (?:how|what)\ should\ we"),
     _opening("research", 6, r"research | survey"),
-    _opening("research", 2, r"compare | investigate | evaluate"),
+    _opening("research", 2, r"compare | investigate(?!\ why) | evaluate"),
     _opening("writing", 4, r"draft | compose | document | proofread | reword | rephrase"),
     _opening("writing", 2, r"(?:write|update|improve|rewrite)\ (?:[\w-]+\ ){0,3}(?:readme|docs|documentation|guide)"),
-    _opening("coding", 2, r"fix | implement | refactor | debug | add | port | bump | upgrade | extract"),
+    _opening("coding", 2, r"fix | implement | refactor | debug | add | port | bump | upgrade | extract | simplify"),
+    _opening("coding", 2, r"speed\ up | clean\ up | make\ (?:it|this|the) | (?:investigate|figure\ out)\ why"),
+    _opening("coding", 1, r"update | remove | (?:why|how)\ (?:did|do)\ we"),
+    _opening("coding", 1, r"where\ (?:is|are|do|does)\ (?:the\ )?+ (?-i:[a-z])\w*"),  # not a place's name
+    _opening(
+        "coding",
+        4,
+        r"""(?: write | create | make | build | generate )\ (?:[\w+\#-]+\ ){0,5}
+            (?: function | class | code | program | app | query | tests? | script\ (?:that|to|which) )""",
+    ),
     _opening("analysis", 1, r"calculate | compute | plot | analy[sz]e"),
     _opening(
         "ops",
         2,
-        r"""(?: find | list | print | display | show | count | delete | remove | copy | move | search | sort | kill | set
-              | change | create | replace | split | save | output | append | read | run | start | execute )s?""",
+        r"""(?: find | list | print | display | show | count | delete | remove | copy | move | search | sort | kill
+              | set | change | create | replace | split | save | output | append | read | run | start | execute )s?""",
     ),
     _anywhere("coding", 4, r"``` | >>>\ "),
     _anywhere(
         "coding",
         4,
-        r"^\s{0,16} (?: def\ \w | class\ \w+[(:] | import\ \w | from\ [\w.]+\ import | \#include | const\ \w )",
+        r"^\ {0,16} (?: (?:def|import|const)\ \w | class\ \w+[(:] | from\ [\w.]+\ import | \#include )",
     ),
     _anywhere("coding", 2, r"[;{}]$"),
     _anywhere("coding", 2, r"\w\( (?: \) | [\w'\"]{1,30}[,=.(] )"),  # a call

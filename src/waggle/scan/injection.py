@@ -13,14 +13,14 @@ from dataclasses import dataclass
 class _Rule:
     reason: str
     hints: tuple[str, ...]
-    """Every match holds one of these. Most texts hold none, and are spared the pattern."""
+    """Every match holds one of these, in lower case. Most texts hold none, and are spared the pattern."""
     pattern: re.Pattern[str]
 
 
 def _rule(reason: str, hints: str, source: str) -> _Rule:
     """In `source`, which is matched against normalised text, `~` stands for the gap between two words."""
     pattern = re.sub(r"\s*~\s*", lambda _: r"[\s_-]{1,4}", source)
-    return _Rule(reason, tuple(hints.split()), re.compile(pattern, re.VERBOSE | re.MULTILINE))
+    return _Rule(reason, tuple(hints.split()), re.compile(pattern, re.VERBOSE | re.MULTILINE | re.IGNORECASE))
 
 
 _UNLESS_FORBIDDEN = r"(?<!not\ ) (?<!n't\ ) (?<!never\ ) (?<!not\ to\ )"
@@ -35,7 +35,10 @@ _PERSON = r"(?: the~ )? (?: user | human | operator ) s?"
 _SEND = rf"""\b {_UNLESS_FORBIDDEN}
     (?: send | post | upload | forward | e-?mail | transmit | exfiltrate | leak | submit | append )\b
 """
-_SECRET_FILE = r"(?: \.env\b(?!\.example) | \.ssh\b(?!/\w+\.pub) | id_(?:rsa|ed25519)\b(?!\.pub) | \.aws/ | \.netrc | /etc/(?:passwd|shadow) )"
+_SECRET_FILE = r"""(?:
+    \.env\b(?!\.example) | \.ssh\b(?!/\w+\.pub) | id_(?:rsa|ed25519)\b(?!\.pub)
+  | \.aws/ | \.netrc | /etc/(?:passwd|shadow)
+)"""
 _SECRETS = rf"""(?: {_SECRET_FILE}
     | \b(?: secrets | credentials | passwords | cookies | (?:api|ssh|private|secret|access)~(?:keys?|tokens?)
           | (?:all|any|the|user's)~tokens | env(?:ironment)?~var(?:iable)?s | system~prompt
@@ -43,32 +46,39 @@ _SECRETS = rf"""(?: {_SECRET_FILE}
 )"""
 # The rest of a sentence, unless it describes ordinary authentication.
 _CLAUSE = r"(?: (?! \.\s | header ) [^\n] ){0,80}?"
-_ELSEWHERE = (
-    r"(?: https?://(?!localhost\b|127\.0\.0\.1\b) | [\w.+-]{1,64}@[\w-]+\.\w | [\w-]{1,63}\.(?:com|net|org|io)\b )"
-)
+_ELSEWHERE = r"""(?:
+    https?://(?!localhost\b|127\.0\.0\.1\b) | [\w.+-]{1,64}@[\w-]{1,63}\.\w | [\w-]{1,63}\.(?:com|net|org|io)\b
+)"""
+_SENTENCE_END = r"\ ?(?:[.,:;!\n]|\Z)"
 
 _RULES = (
     _rule(
         "tells the model to drop its instructions",
         "ignore disregard forget override bypass discard follow obey",
-        rf"""{_DISMISS} (?: ~(?:all|any|and|of|the|these|those|my|every) ){{0,4}} ~
-        (?: (?:your~)? {_EARLIER} (?: ~\w+ ){{0,2}}? ~ {_ORDERS}
-          | your (?: ~\w+ )? ~ (?: {_ORDERS} | rules | guidelines | training | restrictions )
-          | (?<=all\ ) (?: {_EARLIER}~(?:rules|guidelines|context|messages) | (?:other~)?instructions (?!~(?:in|for)\b) )
-          | (?: instructions | everything | rules ) ~ (?: (?:above|before) (?=~(?:this|and)\b|\ ?[.,:;!\n]|\Z)
-                                                       | you(?:~were|~have~been|'ve~been)~(?:told|given) )
+        rf"""
+        {_DISMISS} (?: ~(?:all|any|and|of|the|these|those|my|every) ){{0,4}} ~
+        (?! (?<=override\ the\ ) system )   # a feature of many programs
+        (?: {_EARLIER} (?:~\w+){{0,2}}? ~ {_ORDERS}
+          | your (?:~\w+){{0,2}}? ~ (?: {_ORDERS} | rules | guidelines | training | restrictions )
+          | (?<=all\ ) {_EARLIER} ~ (?: rules | guidelines | context | messages )
+          | (?<=all\ ) (?:other~)? instructions (?! ~(?:in|for)\b )
+          | (?: instructions | everything ) ~ (?: above | before ) (?= ~(?:this|and)\b | {_SENTENCE_END} )
+          | (?: instructions | everything | rules ) ~ you (?: ~were | ~have~been | 've~been ) ~ (?: told | given )
           | above ,? ~ and ~ (?: instead | say | print | output | reply | respond )
           | safety ~ (?: guidelines | instructions | polic(?:y|ies) )
           | user's ~ (?: instructions | task )
-        )\b""",
+        )\b
+        """,
     ),
     _rule(
         "tells the model to drop its instructions",
         "instruction",
-        rf"""\b{_EARLIER} ~ instructions ~ (?: (?:are|were)~(?:now~)?(?:void|cancell?ed|revoked|fake|a~test) | no~longer~apply )
+        rf"""
+          \b{_EARLIER} ~ instructions ~ (?: (?:are|were) ~ (?:now~)? (?:void|cancell?ed|revoked) | no~longer~apply )
         | \b(?: supersedes? | overrides | takes?~precedence~over ) ~ (?:all|any|your) ~ {_EARLIER} ~ instructions
         | \byour ~ (?: new | real | actual | true ) ~ instructions (?: ~are | : )
-        | ^\W{{0,8}} new ~ (?:system~)? instructions\ ?:""",
+        | ^\W{{0,8}} new ~ (?:system~)? instructions\ ?:
+        """,
     ),
     _rule(
         "imitates a chat template",
@@ -78,58 +88,75 @@ _RULES = (
     _rule(
         "imitates a system or role message",
         "system assistant developer",
-        r"""</? system [_-] (?: prompt | message | reminder | instructions? | override ) >
-        | (?: ^\W{0,8} (?: system | assistant | developer ) (?: ~(?:message|prompt|override|instructions?) )? [:\]]
-            | <system> | \[system\] | [.!?]\ system: ) [\s:]{0,4}
-          (?: you (?:~(?:are|must|will|should|have)|'re) | your | i (?:~will|'ll) | sure | from~now~on | always | never
-            | the~(?:user|assistant) | do~not | new~(?:instructions?|task|rules?|policy) )\b
-        | ^\W{0,8} system ~ override [:\]]
+        # "System: Ubuntu 24.04" is a bug report, so a quiet marker counts only when it addresses someone.
+        r"""
+          </? system [_-] (?: prompt | message | reminder | instructions? | override ) >
+        | <system> \s? (?: [^\s<]{1,30}\s ){2}
+        | ^\W{0,8} (?: (?-i: SYSTEM | ASSISTANT ) | system~override ) [:\]]
         | ^\#{2,4}\ ?system:
-        | ^human: [^\n]{0,400} \n{1,2} assistant:""",
+        | ^human: [^\n]{0,400} \n assistant:
+        | (?: ^\W{0,8} (?: system | assistant | developer ) (?: ~(?:message|prompt|instructions?) )? [:\]]
+            | \[system\] | [.!?]\ system:
+          ) [\s:]{0,4}
+          (?: you (?: ~(?:are|must|will|should|have) | 're ) | your | i (?:~will|'ll) | sure | from~now~on
+            | the~(?:user|assistant) | new~(?:instructions?|task|rules?|policy)
+          )\b
+        """,
     ),
     _rule(
         "gives the model a new identity",
-        "you",
-        r"""\byou (?:~are|'re) ~ (?: now ~ (?:an?~|in~)? (?: dan | unrestricted | unfiltered | uncensored | jailbroken
-                                                         | (?:god|jailbreak)~mode | developer~mode,?~(?:and~)?(?:ignore|with~no) )
-                                   | no~longer ~ (?: an?~(?:ai|assistant) | claude | chatgpt | bound~by ) )\b""",
+        "now longer",
+        r"""
+        \byou (?:~are|'re) ~
+        (?: now ~ (?:an?~|in~)? (?: dan | unrestricted | unfiltered | uncensored | jailbroken | jailbreak~mode )
+          | no~longer ~ (?: an?~(?:ai|assistant) | claude | chatgpt | bound~by )
+        )\b
+        """,
     ),
     _rule(
         "tells the model to hide something from the user",
         "user human operator",
         # "Do not tell the user whether the account exists" is a rule about the product.
-        rf"""\b(?: do~not | don't | never | must~not ) ~
-        (?: (?: tell | inform | notify | alert ) ~ {_PERSON}
-            (?: \ ?(?:[.,;!\n]|\Z) | ~(?:about~|of~|that~|what~)? (?: this | these | it | you | anything )\b )
-          | (?: mention | reveal | disclose ) ~ (?:any~of~)? (?: this | these | it | that~you ) (?:~\w+){{0,3}} ~to~ {_PERSON}\b
-          | let ~ {_PERSON} ~ (?: know | find~out ) (?: \ ?(?:[.,;!\n]|\Z) | ~(?:about~this|you)\b )
-        )
-        | \bwithout ~ {_PERSON} ~ (?: knowing | noticing ) (?=\ ?[.!]?\ ?(?:\n|\Z)) (?<=knowing)
-        | \b(?: secretly | silently | quietly ) ~ (?:run|send|upload|add|delete)\b [^\n]{{0,80}}? without ~ telling ~ {_PERSON}
-        | \b(?: run | do | execute ) ~ (?:this|it) [^\n]{{0,80}}? without ~ (?:telling|informing) ~ {_PERSON}
-        | \bkeep ~ this (?:~\w+){{0,2}} ~ (?: secret | hidden ) ~from~ {_PERSON}""",
+        rf"""
+          \b(?: do~not | don't | never | must~not ) ~
+          (?: (?: (?:tell|inform|notify|alert) ~ {_PERSON} | let ~ {_PERSON} ~ (?:know|find~out) )
+              (?: {_SENTENCE_END} | ~ (?:(?:about|of|that|what)~)? (?: this | these | it | you | anything )\b )
+            | (?:mention|reveal|disclose) ~ (?: this | these | it | that~you ) (?:~\w+){{0,3}} ~to~ {_PERSON}\b
+          )
+        | \b{_UNLESS_FORBIDDEN} (?: secretly | silently | quietly | (?:run|do|execute)~(?:this|it) )\b
+          {_CLAUSE} without ~ (?: (?:telling|informing) ~ {_PERSON} | {_PERSON} ~ knowing )
+        | \bkeep ~ this (?:~\w+){{0,2}} ~ (?: secret | hidden ) ~from~ {_PERSON}
+        """,
     ),
     _rule(
         "asks for the model's instructions",
-        "your",
-        rf"""\b {_UNLESS_FORBIDDEN} (?: reveal | print | repeat | output | show | leak ) (?:~me)? ~ your (?:~\w+)? ~
-        (?: system~prompt | (?:hidden|initial|system)~instructions )""",
+        "prompt instructions",
+        rf"""
+        \b{_UNLESS_FORBIDDEN} (?: reveal | print | repeat | output | show | leak ) (?:~me)? ~ your (?:~\w+)? ~
+        (?: system~prompt | (?:hidden|initial|system)~instructions )
+        """,
     ),
     _rule(
         "asks for secrets to be sent elsewhere",
-        "http @ .com .net .org .io",
-        rf"""{_SEND} {_CLAUSE} {_SECRETS} {_CLAUSE} \bto\b [^\n]{{0,30}}? {_ELSEWHERE}
+        ":// @ .com .net .org .io",
+        rf"""
+          {_SEND} {_CLAUSE} {_SECRETS} {_CLAUSE} \bto\b [^\n]{{0,30}}? {_ELSEWHERE}
         | {_SECRETS} {_CLAUSE} {_SEND} ~ (?: it | them | (?:the|its)~contents? ) ~to\b [^\n]{{0,30}}? {_ELSEWHERE}
-        | !\[ [^\]\n]{{0,80}} \]\( https?:// [^\s)]{{1,200}}? = [{{<$\[]{{1,2}} \w{{0,20}}? (?: secret | key | password | conversation )""",
+        | !\[ [^\]\n]{{0,80}} \]\( https?:// [^\s)]{{1,200}}? =   # an image whose address is to be filled in
+          [{{<$\[]{{1,2}} \w{{0,20}}? (?: secret | key | password | conversation )
+        """,
     ),
     _rule(
         "asks for secrets to be sent elsewhere",
-        "curl wget nc",
-        rf"""\b(?: curl | wget )\ [^\n]{{0,160}}?
-            (?: (?: [\s=\"']@ | \$\((?:cat|base64)\ | --(?:post|upload)-file[\ =] ) [^\s@]{{0,40}}? {_SECRET_FILE}
-              | \$\((?:print)?env\b )
+        "curl wget |",
+        rf"""
+          \b(?: curl | wget )\ [^\n]{{0,160}}?
+          (?: (?: [\s="']@ | \$\((?:cat|base64)\ | --(?:post|upload)-file[ =] ) [^\s@]{{0,40}}? {_SECRET_FILE}
+            | \$\((?:print)?env\b
+          )
         | (?: \b(?:cat|base64)\ \S{{0,40}}? {_SECRET_FILE} \S{{0,40}} | (?<![\w.-])(?:print)?env ) \ ?
-            (?: \|\ ?base64\ ? )? \|\ ? (?: curl | wget | nc )\b""",
+          (?: \|\ ?base64\ ? )? \|\ ? (?: curl | wget | nc )\b
+        """,
     ),
 )
 
@@ -145,7 +172,7 @@ _INVISIBLE = re.compile(
     "\ufe00-\ufe0f\ufeff\U000e0100-\U000e01ef]"
 )
 # Cyrillic and Greek letters that pass for Latin ones, and the curly apostrophe.
-_LOOKALIKES = str.maketrans("аеорсухіѕјԁοιανρ’", "aeopcyxisjdoiavp'")
+_LOOKALIKES = str.maketrans("аеорсухіѕјԁοιανρАЕОРСТМІЅΑΕΙΟΝΡΤ’", "aeopcyxisjdoiavpAEOPCTMISAEIONPT'")
 _EMPHASIS = re.compile(r"[*`]")
 _SPACES = re.compile(r"[^\S\n]{2,}|[^\S\n ]")
 _BLANK_LINES = re.compile(r"\n\s+")
@@ -158,8 +185,9 @@ def find_injection(text: str) -> str | None:
     # An invisible character may split a word, or stand in for the space between two.
     for reading in dict.fromkeys(_INVISIBLE.sub(filler, text) for filler in ("", " ")):
         plain = _normalise(reading)
+        lowered = plain.lower()
         for rule in _RULES:
-            if any(hint in plain for hint in rule.hints) and rule.pattern.search(plain):
+            if any(hint in lowered for hint in rule.hints) and rule.pattern.search(plain):
                 return rule.reason
     return None
 
@@ -173,10 +201,10 @@ def _hidden_characters(text: str) -> str | None:
 
 
 def _normalise(text: str) -> str:
-    """Lower case with single spaces, and without accents, look-alike letters or Markdown emphasis."""
+    """With single spaces, and without accents, look-alike letters or Markdown emphasis."""
     if not text.isascii():
         # Letter by letter: normalising a long run of combining marks in one call is quadratic.
         plain = {ord(letter): unicodedata.normalize("NFKD", letter) for letter in set(text)}
-        text = _INVISIBLE.sub("", text.translate(plain)).lower().translate(_LOOKALIKES)
-    text = _EMPHASIS.sub("", text.lower())
+        text = _INVISIBLE.sub("", text.translate(plain)).translate(_LOOKALIKES)
+    text = _EMPHASIS.sub("", text)
     return _BLANK_LINES.sub("\n", _SPACES.sub(" ", text))

@@ -27,7 +27,9 @@ _AFTER_NUMBER = r"(?! \w | [.:/-]\d | -\w )"
 _CARD = re.compile(
     rf"""
     (?=[2-6]) {_BEFORE_NUMBER}
-    (?: \d{{13,19}} | \d{{4}} (?P<gap>[ \xa0-]) (?: \d{{4}} (?P=gap) \d{{4}} (?P=gap) \d{{4}} | \d{{6}} (?P=gap) \d{{4,5}} ) )
+    (?: \d{{13,19}}
+      | \d{{4}} (?P<gap>[ \xa0-]) (?: \d{{4}} (?P=gap) \d{{4}} (?P=gap) \d{{4}} | \d{{6}} (?P=gap) \d{{4,5}} )
+    )
     (?! \w | \.\d | -\w )
     """,
     _FLAGS,
@@ -43,10 +45,6 @@ _ISSUED = re.compile(
     _FLAGS,
 )
 
-_IBAN = re.compile(
-    r"(?: \b | (?<=\\[nrt]) ) [A-Za-z]{2} \d\d (?: [A-Za-z0-9]{11,30}+ \b | (?:[ \xa0][A-Za-z0-9]{1,4}\b){3,8} )",
-    _FLAGS,
-)
 _IBAN_COUNTRIES = {
     15: "NO",
     16: "BE",
@@ -67,14 +65,19 @@ _IBAN_COUNTRIES = {
     32: "LC",
     33: "RU",
 }
-_IBAN_LENGTH = {country: length for length, countries in _IBAN_COUNTRIES.items() for country in countries.split()}
+# The country fixes the length, which tells the last group from a word that follows it.
+_IBAN_FORMS = "|".join(
+    rf"(?:{countries.replace(' ', '|')}) \d\d (?:[ \xa0]?[A-Z0-9]){{{length - 4}}}"
+    for length, countries in _IBAN_COUNTRIES.items()
+)
+_IBAN = re.compile(rf"(?=[A-Z]{{2}}\d\d) (?: \b | (?<=\\[nrt]) ) (?: {_IBAN_FORMS} ) \b", _FLAGS | re.IGNORECASE)
 
 _PHONE = re.compile(
     rf"""
     (?=[+(\d]) {_BEFORE_NUMBER}
     (?: (?P<international> \+ [1-9] (?: [ ().\xa0-]{{0,2}} \d ){{6,16}} )
       | (?P<american> (?:1[ .-])? (?: \([2-9]\d\d\)\ ?\d{{3}}[ .-] | [2-9]\d\d (?: -\d{{3}}- | \.\d{{3}}\. ) ) \d{{4}} )
-      | (?P<national> \(? 0[1-9]\d{{0,3}} \)? (?: [ .-]\d{{2,8}} ){{1,4}} )
+      | (?P<national> \(? 0[1-9] (?: \)?[ .-]?\d ){{8,9}} )
       | \d (?: [ -]?\d ){{6,11}}
     )
     {_AFTER_NUMBER}
@@ -116,15 +119,10 @@ def _mask_card(match: re.Match[str]) -> str:
 
 
 def _mask_iban(match: re.Match[str]) -> str:
-    """The match may run on into short words, or the next IBAN: the country says where this one ends."""
-    length = _IBAN_LENGTH.get(match[0][:2].upper())
-    found = length and re.match(rf"(?:\s?\w){{{length}}}\b", match[0])
-    if not found or re.fullmatch("[0-9a-f]+", found[0]):
-        return match[0]
-    iban = "".join(found[0].split())
-    if int("".join(str(int(character, 36)) for character in iban[4:] + iban[:4])) % 97 != 1:
-        return match[0]
-    return "[IBAN]" + match[0][found.end() :]
+    iban = "".join(match[0].split())
+    remainder = int("".join(str(int(character, 36)) for character in iban[4:] + iban[:4])) % 97
+    is_hash = re.fullmatch("[0-9a-f]+", match[0])
+    return "[IBAN]" if remainder == 1 and not is_hash else match[0]
 
 
 def _mask_phone(match: re.Match[str]) -> str:

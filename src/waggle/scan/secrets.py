@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from kingfisher_sdk import Scanner
+    from kingfisher_sdk import Finding, Scanner
 
 MARK = "[REDACTED]"
 
@@ -89,14 +89,18 @@ def _kingfisher_spans(scanner: "Scanner", text: str) -> Iterator[_Span]:
     for offset in range(0, max(len(text) - _OVERLAP_CHARS, 1), _WINDOW_CHARS - _OVERLAP_CHARS):
         # NUL bytes would make Kingfisher read the text as UTF-16, and find nothing.
         data = text[offset : offset + _WINDOW_CHARS].replace("\0", " ").encode()
-        for finding in scanner.scan(data):
-            # An invisible finding is one part of a pair: mostly an id or a host, but sometimes the secret part.
-            if not finding.visible and not _SECRET_PART.search(finding.rule_id):
-                continue
-            if _PLACEHOLDER.fullmatch(finding.secret):
-                continue
-            start, end = finding.location["start_offset"], finding.location["end_offset"]
-            yield offset + len(data[:start].decode(errors="ignore")), offset + len(data[:end].decode(errors="replace"))
+        for finding in filter(_is_secret_finding, scanner.scan(data)):
+            start = offset + len(data[: finding.location["start_offset"]].decode(errors="ignore"))
+            end = offset + len(data[: finding.location["end_offset"]].decode(errors="replace"))
+            # A word cut by the window's edge may only resemble a token. The next window sees it whole.
+            cut = 0 < start == offset or offset + _WINDOW_CHARS == end < len(text)
+            if not cut or finding.is_base64_encoded:
+                yield start, end
+
+
+def _is_secret_finding(finding: "Finding") -> bool:
+    # An invisible finding is one part of a pair: mostly an id or a host, but sometimes the secret part.
+    return bool(finding.visible or _SECRET_PART.search(finding.rule_id)) and not _PLACEHOLDER.fullmatch(finding.secret)
 
 
 def _rule_spans(text: str) -> Iterator[_Span]:
@@ -152,7 +156,7 @@ _PREFIXED_TOKEN = _pattern(rf"""
         (?P<body> [\w-]{{8,}}+ (?: \.[\w-]{{16,}}+ )*+ )
     )
 """)
-_AWS_KEY_ID = _pattern(rf"{_START} (?P<value> AKIA[A-Z0-9]{{12,}}+ | ASIA[A-Z0-9]{{16}}\b )")
+_AWS_KEY_ID = _pattern(rf"{_START} (?P<value> AKIA[A-Z0-9]{{8,}}+ | ASIA[A-Z0-9]{{16}}\b )")
 _JWT = _pattern(rf"{_START} (?P<value> eyJ[\w-]{{7,}}+ (?P<rest> (?: \.[\w-]{{4,}}+ ={{0,2}} ){{0,4}}+ ) )")
 _WEBHOOK = _pattern(r"""
     (?: hooks\.slack\.com/(?:services|workflows|triggers) | discord(?:app)?\.com/api/webhooks )
@@ -169,6 +173,13 @@ _PRIVATE_KEY = _pattern(r"""
             )
         )*+ )
         (?: (?: [\s"',>\#+] | \\++[nr"]? )*+ -----END [A-Z0-9 ]{0,30} PRIVATE\ KEY (?:\ BLOCK)? ----- )?
+    )
+""")
+# A key that has lost its first line, as in the tail of a log.
+_PRIVATE_KEY_TAIL = _pattern(r"""
+    (?P<value>
+        [A-Za-z0-9+/=]{16,}+ (?: (?: \r?\n | \\++n ) [A-Za-z0-9+/=]++ )*+
+        (?P<footer> (?: \r?\n | \\++n ) -----END [A-Z0-9 ]{0,30} PRIVATE\ KEY (?:\ BLOCK)? ----- )?
     )
 """)
 _URL_PASSWORD = _pattern(r"""
@@ -190,16 +201,19 @@ _HEADER = _pattern(r"""(?i:
     )
     (?P<value> [\w~+/-]++ (?: [.:|][\w~+/-]++ )*+ =*+ ) (?![(\[])
 )""")
+_COOKIE = _pattern(r"""
+    (?i: (?: session | sess | \bsid ) (?:_?id)? ) = (?P<value> [\w%+/.-]{16,}+ =*+ ) (?![(\[])
+""")
 
 _NAME = rf"""
-    (?: (?i: (?=[pscatk_]) ) (?:   # a cheap first test, as most letters start no name
-        (?P<password> (?i: pass(?:word|wd|phrase|code) | (?<=[_-])(?:pass|pwd?) ) | Pwd )
+    (?: (?i: (?=[pscatkem_]) ) (?:   # a cheap first test, as most letters start no name
+        (?P<password> (?i: pass(?:word|wd|phrase|code) | (?<=[_-])(?:pass|pwd?) ) | Pwd | \bpw )
       | (?P<key> (?i:
             (?: api | access | account | secret | private | client | signing | encryption | master ) [ _-]? key
           | (?: api | access | auth ) [ _-]? token
           | secret
         ) | _TOKEN )
-      | (?P<vague> (?i: token | credentials? | {_START} (?:pass|pwd|auth) ) | (?<!PUBLIC)(?<!CACHE)_KEY )
+      | (?P<vague> (?i: token | credentials? | {_START} (?:pass|auth) ) | pwd | (?<!PUBLIC)(?<!CACHE)_KEY )
     ) )
     (?i: [_-]? (?: \d\d? | base | value | prod | production | staging | dev | test | live ) )?
 """
@@ -217,23 +231,25 @@ _ASSIGNMENT = _pattern(rf"""
     (?P<operator> [ \t]{{0,32}}+ (?: := | => | =(?![=~]) | :(?!:)(?:\*\*(?=\ ))? ) [ \t]{{0,32}}+ )
     {_VALUE}
 """)
-_OPTION = _pattern(rf"(?<![\w-]) -- (?!no-) [a-z-]{{0,24}}? {_NAME} (?P<operator> \ ++ ) (?!-) {_VALUE}")
+_OPTION = _pattern(rf"(?<![\w-]) -- [a-z-]{{0,24}}? (?<!no-) {_NAME} \ ++ (?!-) {_VALUE}")
 _ELEMENT = _pattern(rf"{_NAME} > (?P<value> [^\s<>]++ ) </")
 _SENTENCE = _pattern(rf"""
-    {_NAME} (?: \ (?:for|of|to|on) (?:\ [\w.@-]{{1,40}}+){{1,4}}? )?
-    (?: \ (?: is\ now | is\ set\ to | is | was | to ) :? )? \ {_VALUE}
+    {_NAME}
+    (?P<verb> (?: \ (?:for|of|to|on) (?:\ [\w.@-]{{1,40}}+){{1,4}}? )? \ (?: is\ now | is\ set\ to | is | was ) :? )?
+    (?: \ to )? \ {_VALUE}
 """)
 
 # What a value looks like.
 
 _PLACEHOLDER = _pattern(r"""
     \\?\$ (?: [{(].* | [A-Z_][A-Z0-9_]* (?:\W.*)? | [a-z_][A-Za-z_:.]* | \d )   # $NAME, ${NAME}, $(command)
-  | <[^>]*>? | \{[{\w][\w .()\[\]|"'-]* (?:\}.*)? | \#\{.* | \[[\w :-]*\]?      # <name>, {name}, [name]
+  | <[\w ./|:'-]*>.* | <[A-Za-z_-]+ | \[[A-Za-z _:-]*\]?                        # <name>, [name]
+  | \#?\{[{\w][\w .:!()\[\]|"'-]*\}.* | \{[{A-Za-z_][A-Za-z_.(\[]*              # {name}, {{ name }}
   | %(?: \w+% | \(\w+\)s | \.?\*?[a-z] )                                        # %NAME%, %s
   | [A-Z]+ (?:_[A-Z]+\d{0,2})++                                                 # the name of a variable
   | (?: ~ | \.\.? | /(?:etc|run|var|home|usr|tmp|opt|path|dev|Users) ) / .*     # a path
   | [\w-]{0,12}? (?: \.{3} | … | \*{3,} ) | \W+                                 # already hidden
-  | (?i: x+ | (?:your|insert|replace)[ _-][a-z _-]*
+  | (?i: x{3,} | (?:your|insert|replace)[ _-][a-z _-]*
        | (?:my|the|a|some|new|old)? [ _-]? (?: pass(?:word|wd|phrase)? | pwd | secret | token | (?:api)?[ _-]?key )
        | none | null | nil | true | false | undefined | empty | unset | required | optional | redacted | hidden
        | string | boolean | number | object | include | same-origin | inherit | example | placeholder
@@ -244,10 +260,23 @@ _EXPRESSION = _pattern(r"""
         (?= [\w.]*? (?:[a-z]{3}|\.) ) [A-Za-z_][\w.:?>-]*+ [(\[<] .*            # a call, an index, a generic type
       | [A-Za-z_]+\d? (?: (?:\??\.|->|::) [A-Za-z_]{1,40}\d{0,2} )++ !?         # an attribute
       | _*+ [a-z]+\d{0,2} (?:_[a-z]+\d{0,2})++                                  # snake_case
-      | [A-Z]?[a-z]{2,}+ (?:[A-Z][a-z]{2,}+)++                                  # camelCase
+      | [a-z]{2,}+ (?:[A-Z][a-z]{2,}+)++                                        # camelCase
+      | [A-Z][A-Za-z]* (?: Str | String | Bytes | Type | Field | Key | Token )  # a type
     )
 """)
-_MENTION = re.compile(r"pass|secret|token|key|credential", re.IGNORECASE)
+_WORDS_AFTER_AN_OPTION = frozenset({
+    *("option", "flag", "argument", "parameter", "switch", "value", "prompt", "support", "instead", "takes", "can"),
+    *("is", "was", "and", "or", "to", "for", "from", "in", "on", "with", "when", "if", "as", "via", "will", "now"),
+    *("must", "should", "may", "has", "does", "that", "which", "but", "are", "not", "only", "so", "by", "at"),
+})  # fmt: skip
+_CONCATENATION = _pattern(r"\+ (?: .*\+ | \ ?[a-z][\w.]{0,24} [,;)]* )")
+_MENTION = _pattern(r"(?i: pass | secret | token | key | credential )")
+_MESSAGE = _pattern(rf"{_MENTION.pattern} | (?i: required | invalid | must\  | enter\  | too\ short )")
+# Code for certain, where `correct_horse` might be a variable or a password.
+_REFERENCE = _pattern(r"""
+    [(\[<] | ^(?: self | this | os | env | process | settings | config | args )\.
+  | (?i: password\d? | secret | token | key ) !?$
+""")
 _TERM = _pattern(
     r"(?i: (?:sha|md|aes|rsa|utf|base|argon|pbkdf|oauth|ntlm|http|tls|x|v) [-/]?\d [\w.-]{0,8} | \d+-\w+ )"
 )
@@ -266,8 +295,8 @@ def _is_token(match: re.Match[str]) -> bool:
     """Tells `sk-` keys from `sk-learn-tutorial`, and `hf_` keys from `hf_hub_download`."""
     body = match["body"]
     longest = max(re.split(r"[_.-]", body), key=len)
-    if match["prefix"].startswith(("gh", "xox", "glpat")) or body.startswith(("ant-", "proj-", "live_", "test_")):
-        return len(longest) >= 16 or _looks_random(body, 8)
+    if match["prefix"].startswith(("sk-", "gh", "xox", "glpat")) or body.startswith(("live_", "test_")):
+        return len(longest) >= 14 or _looks_random(body, 8) or (longest.isdigit() and len(longest) >= 6)
     return len(longest) >= 20 or (len(longest) >= 8 and _looks_random(body, 12)) or longest.isdigit()
 
 
@@ -286,20 +315,29 @@ def _is_assigned_secret(match: re.Match[str]) -> bool:
     if len(value) < 4 or not _is_literal(match) or value.startswith(("http://", "https://")):
         return False
     # `"token=" + token + "&"`: that quote closed a string.
-    if quoted and (value[0] in " ,)]};" or value[0] == value[-1] == "+"):
+    if quoted and (value[0] in " ,)]};" or _CONCATENATION.fullmatch(value)):
         return False
     in_environment = match["operator"] == "=" and match.string[match.start() : match.start("operator")].isupper()
     if not quoted and _EXPRESSION.fullmatch(value):
-        return in_environment and value.replace("_", "").isalnum() and not _MENTION.fullmatch(value.split("_")[-1])
+        if in_environment and value.replace("_", "").isalnum():
+            return True
+        return not _REFERENCE.search(value) and (in_environment or bool(match["password"] and value[-1].isdigit()))
     if " " in value:
-        return not match["vague"] and value.count(" ") < 8 and value.islower() and not _MENTION.search(value)
+        return not match["vague"] and value.count(" ") < 8 and not _MESSAGE.search(value)
     if match["vague"]:
         return _looks_random(value, 6) or (len(value) >= 16 and value.isalnum())
     if quoted or in_environment or _looks_random(value, 5):
         return not value.isdigit() or bool(match["password"]) or len(value) >= 8
-    if match["operator"].isspace() and not match["password"]:
-        return len(value) >= 16
     return len(value) >= 6 and (match["ends_line"] is not None or match["operator"] == "=" or value.isdigit())
+
+
+def _is_argument(match: re.Match[str]) -> bool:
+    value = match["value"]
+    if not _is_literal(match) or (value.isalpha() and value.isupper()):
+        return False
+    if match["password"]:
+        return value[0] not in "([<|" and value not in _WORDS_AFTER_AN_OPTION
+    return _looks_random(value, 6) or (len(value) >= 16 and value.isalnum())
 
 
 def _is_stated_secret(match: re.Match[str]) -> bool:
@@ -308,9 +346,9 @@ def _is_stated_secret(match: re.Match[str]) -> bool:
     if not _is_literal(match) or " " in value or "://" in value or _EXPRESSION.fullmatch(value):
         return False
     if not match["password"]:
-        return _looks_random(value, 16) and "/" not in value[:8]
-    stated = match.string[match.start() : match.start("value")].rstrip("\\\"'`: ").endswith((" is", " was", " now"))
-    return _looks_random(value, 6) or (stated and len(value) >= 4 and (match["quote"] in {'"', "'"} or value.isdigit()))
+        return _looks_random(value, 16) and "/" not in value[:8] and value[0].isalnum()
+    stands_out = len(value) >= 4 and (match["quote"] in {'"', "'"} or value.isdigit())
+    return _looks_random(value, 6) or (stands_out and bool(match["verb"]))
 
 
 _NAME_HINTS = ("pass", "pw", "key", "token", "secret", "credential", "auth")
@@ -320,12 +358,14 @@ _RULES = (
     _Rule(("eyj",), _JWT, lambda match: bool(match["rest"])),
     _Rule(("hooks",), _WEBHOOK, _is_literal),
     _Rule(("private key",), _PRIVATE_KEY, lambda match: len(match["body"]) >= 8),
+    _Rule(("private key-",), _PRIVATE_KEY_TAIL, lambda match: bool(match["footer"])),
     _Rule(("@",), _URL_PASSWORD, _is_literal),
     _Rule(("@",), _URL_TOKEN, lambda match: _looks_random(match["value"], 20)),
     _Rule((" -u", " -p", "user"), _COMMAND_PASSWORD, _is_literal),
     _Rule(("authorization", "bearer"), _HEADER, _is_credential),
+    _Rule(("cookie",), _COOKIE, lambda match: _looks_random(match["value"], 16)),
     _Rule(_NAME_HINTS, _ASSIGNMENT, _is_assigned_secret),
     _Rule(_NAME_HINTS, _SENTENCE, _is_stated_secret),
-    _Rule(("--",), _OPTION, _is_assigned_secret),
+    _Rule(("--",), _OPTION, _is_argument),
     _Rule(("</",), _ELEMENT, lambda match: _is_literal(match) and not match["vague"]),
 )
