@@ -1,0 +1,128 @@
+"""The settings that `--restricted` drops and a run still needs: the model, the billing route and the deny rules."""
+
+import contextlib
+import json
+import os
+import re
+import sys
+from collections.abc import Hashable
+from dataclasses import dataclass
+from pathlib import Path
+
+from waggle.executor import Env
+from waggle.tools.config_files import BadConfig, Table, read_table, stamp, subtable
+from waggle.tools.environment import home, standalone
+
+MANAGED_DIR = Path("/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code")
+
+HELPERS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh")
+_CARRIED: dict[str, type] = {
+    **dict.fromkeys(HELPERS, str),
+    "model": str,
+    "modelOverrides": dict,
+    "effortLevel": str,
+    "alwaysThinkingEnabled": bool,
+    "language": str,
+    # Left out, it would revert to its default, and the run could delete transcripts that the user meant to keep.
+    "cleanupPeriodDays": int,
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    carried: Table
+    """For `--settings`."""
+    deny: list[str]
+    env: dict[str, str]
+    """To start the tool with. The `env` block travels here, so that its keys are not copied to disk."""
+    effective_env: dict[str, str]
+    """What the tool sees once it has applied the files that `--restricted` leaves in force."""
+
+
+def config_dir(env: Env) -> Path:
+    return Path(env.get("CLAUDE_CONFIG_DIR") or home(env) / ".claude")
+
+
+def load(env: Env, managed_dir: Path) -> Settings:
+    path = config_dir(env) / "settings.json"
+    user = read_table(path, json.loads)
+    # Claude Code silently ignores a whole file over one value of the wrong type.
+    for key, kind in (_CARRIED | {"env": dict, "permissions": dict}).items():
+        if key in user and type(user[key]) is not kind:
+            raise BadConfig(path, f"`{key}` has the wrong type")
+    carried = {key: user[key] for key in _CARRIED if key in user}
+
+    block, state_block = _env_block(user), _env_block(_state(env))
+    # The user's settings outrank the state file, which outranks the environment.
+    if contested := {name: value for name, value in block.items() if state_block.get(name, value) != value}:
+        carried["env"] = contested
+    effective = {**env, **state_block, **block}
+    for managed in _managed_files(managed_dir):
+        effective |= _env_block(read_table(managed, json.loads))
+    return Settings(carried, _deny_rules(user, path.parent), standalone({**env, **block}), effective)
+
+
+def project_deny_rules(*folders: Path) -> list[str]:
+    """A repository may tighten what the agent can read. Nothing else of its settings is used."""
+    rules = []
+    for folder in dict.fromkeys(folders):
+        for name in ("settings.json", "settings.local.json"):
+            with contextlib.suppress(BadConfig):  # The bare tool ignores it too.
+                rules += _deny_rules(read_table(folder / ".claude" / name, json.loads), folder)
+    return rules
+
+
+def fingerprint(env: Env, managed_dir: Path) -> Hashable:
+    files = [config_dir(env) / "settings.json", config_dir(env) / ".credentials.json", *_managed_files(managed_dir)]
+    return tuple(map(stamp, files)), hash(repr(_state(env)))
+
+
+def _state(env: Env) -> Table:
+    """The parts of `.claude.json` that bear on billing. Every run rewrites the rest."""
+    try:
+        return read_table(Path(env.get("CLAUDE_CONFIG_DIR") or home(env)) / ".claude.json", _parse_state)
+    except BadConfig:
+        return {}
+
+
+def _parse_state(text: str) -> Table:
+    match json.loads(text):
+        case dict(state):
+            # A login kept in the macOS keychain shows nowhere else.
+            return {
+                "env": state.get("env"),
+                "logins": [key for key in ("oauthAccount", "primaryApiKey") if key in state],
+            }
+    return {}
+
+
+def _managed_files(managed_dir: Path) -> list[Path]:
+    try:
+        extras = sorted(name for name in os.listdir(managed_dir / "managed-settings.d") if name.endswith(".json"))
+    except OSError:
+        extras = []
+    return [managed_dir / "managed-settings.json", *(managed_dir / "managed-settings.d" / name for name in extras)]
+
+
+def _env_block(settings: Table) -> dict[str, str]:
+    return {
+        name: value if isinstance(value, str) else json.dumps(value)
+        for name, value in subtable(settings, "env").items()
+        # The folder was chosen before its settings were read.
+        if name not in ("HOME", "CLAUDE_CONFIG_DIR")
+    }
+
+
+def _deny_rules(settings: Table, base: Path) -> list[str]:
+    """The rules that refuse, or that ask when nobody is there to answer. `/path` in a rule starts at `base`."""
+    permissions = subtable(settings, "permissions")
+    lists = [rules for key in ("deny", "ask") if isinstance(rules := permissions.get(key), list)]
+    anchor = f"Read(/{pattern_for(base)}/"
+    return [
+        re.sub(r"^Read\(/(?!/)", lambda _: anchor, rule) for rules in lists for rule in rules if isinstance(rule, str)
+    ]
+
+
+def pattern_for(path: Path) -> str:
+    """A glob that matches `path`. Escapes do not survive the command line's parser, so a wildcard stands in."""
+    return re.sub(r"[][(){}*,!\\\s]", "?", str(path))

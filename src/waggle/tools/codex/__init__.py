@@ -1,0 +1,5 @@
+"""OpenAI's Codex CLI."""
+
+from waggle.tools.codex.adapter import Codex
+
+__all__ = ["Codex"]

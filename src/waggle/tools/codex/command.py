@@ -1,0 +1,114 @@
+"""The command line of a read-only `codex exec` run."""
+
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from waggle.executor import Env, Job
+from waggle.tools.codex import route
+from waggle.tools.codex.config import codex_home
+from waggle.tools.codex.program import PROGRAM
+from waggle.tools.config_files import Table, subtable, text_at
+from waggle.tools.environment import for_run, standalone
+from waggle.tools.headless import Command
+from waggle.tools.instructions import real
+from waggle.wire import new_id
+
+SWITCHED_OFF = (
+    "edits",
+    "network access for commands",
+    "hooks and notifications",
+    "your MCP servers",
+    "plugins, apps and subagents",
+    "allow rules",
+    "project settings",
+    "Codex's own memories",
+)
+_FEATURES_OFF = (
+    # Each of these acts outside the sandbox.
+    "hooks",
+    "plugins",
+    "apps",
+    "browser_use",
+    "computer_use",
+    "image_generation",
+    "skill_mcp_dependency_install",
+    # Sends text that was not disclosed, and calls the model in the background.
+    "memories",
+    # Saves the environment, API key included, where a command could read it.
+    "shell_snapshot",
+    # Waits for ever for an unreachable server.
+    "unbounded_connection_retries",
+)
+
+
+def environment(env: Env) -> dict[str, str]:
+    # The endpoint that was disclosed comes from the config alone.
+    return {name: value for name, value in standalone(env).items() if name != "OPENAI_BASE_URL"}
+
+
+def restrictions(config: Table) -> list[str]:
+    """The flags that switch off whatever the user's config would run outside the sandbox."""
+    servers = {name: {"enabled": False} for name in subtable(config, "mcp_servers")}
+    return _overrides(
+        {f"features.{feature}": False for feature in _FEATURES_OFF}
+        | {"mcp_servers": servers, "notify": [], "agents.enabled": False, "approval_policy": "never"}
+    )
+
+
+def sandbox(config: Table, hidden: Iterable[Path]) -> tuple[str, list[str]]:
+    """The name of a read-only permission profile that cannot see `hidden`, and the flags that select it.
+
+    `--sandbox read-only` would displace the profile, and reads the whole disk.
+    """
+    # A profile of the same name in the user's config would be merged into ours.
+    name = f"waggle-{new_id()}"
+    denied = _users_denials(config) | {str(real(path)): "deny" for path in hidden}
+    profile = {"extends": ":read-only", "filesystem": denied}
+    return name, _overrides({"default_permissions": name, f"permissions.{name}": profile})
+
+
+def build(job: Job, config: Table, foreign: frozenset[str]) -> Command:
+    secrets = (codex_home(job.env) / name for name in ("auth.json", ".credentials.json", ".env", "shell_snapshots"))
+    _, confinement = sandbox(config, [*job.hidden, *filter(os.path.exists, secrets)])
+    # Trust is looked up for each folder on the way down, under either spelling of its path.
+    folders = [folder for cwd in (job.cwd, real(job.cwd)) for folder in (cwd, *cwd.parents)]
+    overrides = {
+        "projects": {str(folder): {"trust_level": "untrusted"} for folder in folders},
+        "shell_environment_policy.inherit": "core",
+        "shell_environment_policy.set.WAGGLE_RUN_ID": job.run_id,
+    }
+    argv = [job.readiness.path or PROGRAM.command, "exec", "--json", "--ignore-rules", "--skip-git-repo-check"]
+    argv += [*restrictions(config), *confinement, *_overrides(overrides)]
+    if job.model:
+        argv.append(f"--model={job.model}")
+    env = for_run(job, environment(job.env), foreign - route.variables(config))
+    return Command([*argv, "-"], env, job.message.encode(errors="replace"))
+
+
+def _users_denials(config: Table) -> Table:
+    """What the user's own permission profile, and those that it extends, keep from being read."""
+    denied: Table = {}
+    profiles, name = dict(subtable(config, "permissions")), text_at(config, "default_permissions")
+    while name and isinstance(profile := profiles.pop(name, None), dict):
+        denied = _denials(subtable(profile, "filesystem")) | denied
+        name = text_at(profile, "extends")
+    # A profile that denies the whole disk goes on to allow parts of it, which are not carried over.
+    return {path: access for path, access in denied.items() if path not in (":root", "/")}
+
+
+def _denials(entries: Table) -> Table:
+    nested = {path: inner for path in entries if (inner := _denials(subtable(entries, path)))}
+    return nested | {path: "deny" for path, access in entries.items() if access in ("deny", "none")}
+
+
+def _overrides(values: Table) -> list[str]:
+    return [part for key, value in values.items() for part in ("-c", f"{key}={_toml(value)}")]
+
+
+def _toml(value: object) -> str:
+    """Names go inside inline tables, because `-c` splits its key at every dot, quoted or not."""
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{_toml(key)}={_toml(item)}" for key, item in value.items()) + "}"
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

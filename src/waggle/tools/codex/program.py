@@ -1,0 +1,12 @@
+"""The Codex that this adapter knows."""
+
+from waggle.tools.probing import Program
+
+PROGRAM = Program(
+    name="Codex",
+    command="codex",
+    install="npm install -g @openai/codex",
+    login="codex login",
+    oldest=(0, 170, 0),
+    newest=(0, 177, 4),
+)

@@ -1,0 +1,65 @@
+"""The environment that a tool is started with."""
+
+import os
+from pathlib import Path
+
+from waggle.executor import Env, Job
+
+# What an agent sets for its children. A tool that inherits these takes itself for a part of that session.
+_PARENT_SESSION = (
+    "AI_AGENT",
+    "CLAUDECODE",
+    "CLAUDE_CODE_CHILD_",
+    "CLAUDE_CODE_ENTRYPOINT",
+    "CLAUDE_CODE_EXECPATH",
+    "CLAUDE_CODE_MESSAGING_",
+    "CLAUDE_CODE_PERSONS_",
+    "CLAUDE_CODE_SESSION_",
+    "CLAUDE_CODE_SSE_PORT",
+    "CLAUDE_CODE_STARTER_",
+    "CLAUDE_EFFORT",
+    "CLAUDE_ENV_FILE",
+    "CLAUDE_PID",
+    "CLAUDE_PROJECT_DIR",
+    "CODEX_CI",
+    "CODEX_EXEC_SERVER_",
+    "CODEX_INTERNAL_",
+    "CODEX_MANAGED_",
+    "CODEX_PERMISSION_PROFILE",
+    "CODEX_SANDBOX",
+    "CODEX_SESSION_ID",
+    "CODEX_THREAD_ID",
+    "CODEX_TOOL_CALL_ID",
+    "CODEX_VERSION",
+)
+# Git sets these for its hooks, and they would point the agent at another repository.
+_PARENT_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+_WITHHELD = (*_PARENT_SESSION, *_PARENT_REPOSITORY, "WAGGLE_TOKEN")
+
+
+def home(env: Env) -> Path:
+    return Path(env.get("HOME") or Path.home())
+
+
+def search_path(env: Env) -> str:
+    """PATH without its relative entries, through which a repository could supply `node` or the tool itself."""
+    return os.pathsep.join(filter(os.path.isabs, env.get("PATH", os.defpath).split(os.pathsep))) or os.defpath
+
+
+def standalone(env: Env) -> dict[str, str]:
+    """`env` as it would be had no agent and no git hook been the caller."""
+    kept = {name: value for name, value in env.items() if not name.startswith(_WITHHELD)}
+    return kept | {"PATH": search_path(env)}
+
+
+def for_run(job: Job, env: Env, without: frozenset[str]) -> dict[str, str]:
+    kept = {name: value for name, value in env.items() if name not in without}
+    return kept | {"PWD": str(job.cwd), "WAGGLE_RUN_ID": job.run_id}
+
+
+def digest(env: Env, *prefixes: str) -> int:
+    """Changes with any variable that starts with one of `prefixes`, and holds no key."""
+    names = ("HOME", "PATH", *prefixes)
+    return hash(
+        frozenset(item for item in env.items() if item[0].startswith(names) and not item[0].startswith(_WITHHELD))
+    )

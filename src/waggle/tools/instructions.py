@@ -1,0 +1,38 @@
+"""Decides which files may be passed on as instructions. A repository chooses their names, and is not trusted."""
+
+import os
+from pathlib import Path
+
+from waggle.executor import Env
+from waggle.tools.environment import home
+
+_AGENT_FOLDERS = {".agents", ".claude", ".codex", ".cursor", ".github"}
+
+
+def real(path: Path) -> Path:
+    """Like `Path.resolve`, which before Python 3.13 raises on a loop of links."""
+    return Path(os.path.realpath(path))
+
+
+def folders_down_to(cwd: Path, top: Path) -> list[Path]:
+    """From `top` to `cwd`, both included."""
+    return [folder for folder in (*reversed(cwd.parents), cwd) if folder.is_relative_to(top)]
+
+
+def is_shareable(path: Path, env: Env, within: Path | None) -> bool:
+    """Whether `path` leads to a file in `within`, and not to `.env`, into `.git` or into Waggle's home.
+
+    With no `within`, the user chose the path, and it may lead anywhere else.
+    """
+    if not os.path.isfile(path):
+        return False
+    target = real(path)
+    waggle_home = env.get("WAGGLE_HOME") or "~/.waggle"
+    if target.is_relative_to(real(home(env) / waggle_home.removeprefix("~/"))):
+        return False
+    if within is None:
+        return True
+    within = real(within)
+    return target.is_relative_to(within) and all(
+        part in _AGENT_FOLDERS for part in target.relative_to(within).parts if part.startswith(".")
+    )

@@ -1,0 +1,41 @@
+"""Who pays for a run, and who receives its text."""
+
+import re
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from waggle.executor import LOCAL, UNKNOWN, AuthClass
+
+_VENDORS = {"api.anthropic.com": "anthropic", "api.openai.com": "openai", "chatgpt.com": "openai"}
+_RESERVED = {LOCAL, UNKNOWN, *_VENDORS.values()}
+
+
+@dataclass(frozen=True)
+class Payer:
+    auth_class: AuthClass
+    billing_route: str = ""
+    missing: str | None = None
+    """When there is no credential: a sentence with the step that would supply one."""
+
+
+@dataclass(frozen=True)
+class Address:
+    destination: str = UNKNOWN
+    endpoint: str | None = None
+
+
+def address(url: str | None) -> Address:
+    """Where requests to `url` go. Unknown wherever the tool's URL parser might disagree with ours."""
+    if not url or re.search(r"[\\\s]", url.strip()):
+        return Address()
+    try:
+        parts = urlsplit(url.strip())
+        host, port = parts.hostname or "", parts.port
+    except ValueError:
+        return Address()
+    # A host that is called `local` must not pass for the destination of that name.
+    if parts.scheme not in ("http", "https") or not re.fullmatch(r"[a-z0-9_.:-]+", host) or host in _RESERVED:
+        return Address()
+    if host in _VENDORS and parts.scheme == "https" and port in (None, 443):
+        return Address(_VENDORS[host])
+    return Address(host, parts.netloc.rpartition("@")[2].lower())
