@@ -1,0 +1,70 @@
+"""The user's `config.toml`, read afresh whenever it is needed so that an edit takes effect at once."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+
+from waggle.errors import BadInput
+from waggle.wire import first_problem
+
+MAX_FILE_BYTES = 1_000_000
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1)]
+
+
+class Table(BaseModel):
+    """A misspelt key is an error: ignoring it would leave a rule that the user believes in unenforced."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Routing(Table):
+    prefer: Name | None = None
+
+
+class Runs(Table):
+    timeout_seconds: float = Field(default=1800, gt=0, le=7 * 86400)
+
+
+class Search(Table):
+    model: str = "Xenova/all-MiniLM-L6-v2"
+
+
+class Config(Table):
+    routing: Routing = Routing()
+    runs: Runs = Runs()
+    search: Search = Search()
+    destinations: dict[Name, Name] = {}
+    models: dict[str, dict[str, Any]] = {}
+    """Reserved for the models of personas and local executors."""
+
+
+Schema = TypeVar("Schema", bound=Table)
+
+
+def read_toml(path: Path, schema: type[Schema]) -> Schema:
+    """The settings in `path`, or the defaults if there is no such file."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+        if len(data) > MAX_FILE_BYTES:
+            raise ValueError("it is over 1 MB")
+        return schema.model_validate(_lower_keys(tomllib.loads(data.decode("utf-8-sig"))))
+    except FileNotFoundError:
+        return schema()
+    except ValidationError as error:
+        problem = first_problem(error.errors())
+    except UnicodeDecodeError:
+        problem = "it is not saved as UTF-8"
+    except (OSError, ValueError, RecursionError) as error:
+        problem = str(error)
+    raise BadInput(f"{path} cannot be used ({problem}); correct it or remove it.")
+
+
+def _lower_keys(table: dict[str, Any]) -> dict[str, Any]:
+    lowered = {key.lower(): _lower_keys(value) if isinstance(value, dict) else value for key, value in table.items()}
+    if len(lowered) < len(table):
+        raise ValueError("two keys differ only in letter case")
+    return lowered

@@ -1,0 +1,49 @@
+"""Where Waggle keeps its files, and the variables that steer it. Every command imports this, so it stays light."""
+
+import os
+from pathlib import Path
+
+from waggle.errors import BadInput
+
+DEFAULT_PORT = 3333
+
+
+class Home:
+    """One user's state, served by one sidecar."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        self.path = (path or Path(os.environ.get("WAGGLE_HOME") or "~/.waggle")).expanduser().resolve()
+        self.config = self.path / "config.toml"
+        self.store = self.path / "waggle.db"
+        self.token = self.path / "token"
+        self.address = self.path / "sidecar.json"
+        self.socket = self.path / "sidecar.sock"
+        self.lock = self.path / "sidecar.lock"
+        self.start_lock = self.path / "start.lock"
+        self.log = self.path / "sidecar.log"
+        self.cache = self.path / "cache"
+
+    def create(self) -> None:
+        try:
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.path.chmod(0o700)
+        except OSError as error:
+            raise BadInput(f"Cannot use {self.path} ({error.strerror}); set WAGGLE_HOME to a folder you own.") from None
+
+
+def write_private(path: Path, text: str) -> None:
+    """Replace `path` in one step with a file that only its owner can read."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w", encoding="utf-8") as file:
+        file.write(text)
+    draft.replace(path)
+
+
+def chosen_port() -> int | None:
+    """The port that the user asked for, if they did."""
+    text = os.environ.get("WAGGLE_PORT", "").strip()
+    if not text:
+        return None
+    if not text.isdecimal() or int(text) > 65535:
+        raise BadInput(f"WAGGLE_PORT is {text!r}; set it to a number up to 65535, or to 0 for any free port.")
+    return int(text)

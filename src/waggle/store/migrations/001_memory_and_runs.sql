@@ -1,0 +1,103 @@
+-- Times are microseconds since 1970, UTC. A column that holds JSON names its Python model.
+
+CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+
+CREATE TABLE workspaces (
+    id TEXT PRIMARY KEY,
+    place TEXT UNIQUE,  -- NULL when named by hand, or once another repository has taken the path
+    root TEXT NOT NULL,
+    checkout TEXT NOT NULL,  -- the worktree that was opened last
+    birthmark TEXT,
+    head TEXT,
+    indexed_head TEXT,
+    policy TEXT NOT NULL DEFAULT '{}'  -- Policy
+);
+
+CREATE TABLE frames (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL UNIQUE,
+    workspace_id TEXT NOT NULL REFERENCES workspaces,
+    kind TEXT NOT NULL,
+    origin TEXT NOT NULL,
+    source TEXT NOT NULL,
+    sensitivity TEXT NOT NULL,
+    personal INTEGER NOT NULL,
+    created_at INTEGER NOT NULL,
+    session_id TEXT,
+    external_id TEXT,
+    superseded_by TEXT,
+    title TEXT,
+    content TEXT NOT NULL
+);
+CREATE INDEX frames_by_workspace ON frames (workspace_id);
+
+CREATE VIRTUAL TABLE frame_terms USING fts5 (
+    text, content = '', columnsize = 0, tokenize = 'porter unicode61 remove_diacritics 2'
+);
+CREATE VIRTUAL TABLE frame_postings USING fts5vocab (frame_terms, instance);
+
+CREATE TABLE vectors (
+    seq INTEGER PRIMARY KEY REFERENCES frames ON DELETE CASCADE,
+    urgency INTEGER NOT NULL,
+    vector BLOB  -- signed bytes; NULL until the frame is embedded
+);
+CREATE INDEX vectors_pending ON vectors (urgency, seq) WHERE vector IS NULL;
+
+CREATE TABLE forgotten (
+    frame_id TEXT PRIMARY KEY,
+    workspace_id TEXT NOT NULL REFERENCES workspaces,
+    external_id TEXT
+) WITHOUT ROWID;
+
+CREATE TABLE receipts (
+    seq INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    workspace_id TEXT NOT NULL REFERENCES workspaces,
+    destination TEXT NOT NULL,
+    path TEXT NOT NULL,
+    frame_ids TEXT NOT NULL,  -- list of ids
+    hash TEXT NOT NULL,
+    at INTEGER NOT NULL,
+    run_id TEXT,
+    text TEXT  -- NULL once one of the frames is forgotten
+);
+CREATE INDEX receipts_by_workspace ON receipts (workspace_id);
+
+CREATE TABLE observations (
+    executor_id TEXT NOT NULL,
+    billing_route TEXT NOT NULL,
+    observation TEXT NOT NULL,  -- Observation
+    PRIMARY KEY (executor_id, billing_route)
+) WITHOUT ROWID;
+
+CREATE TABLE proposals (
+    id TEXT PRIMARY KEY,
+    workspace_id TEXT NOT NULL REFERENCES workspaces,
+    status TEXT NOT NULL,
+    asked_by TEXT NOT NULL,
+    expires_at INTEGER NOT NULL,
+    request TEXT,  -- Request; NULL once used
+    plan TEXT  -- Plan; NULL once one of its frames is forgotten
+);
+CREATE INDEX proposals_unused ON proposals (expires_at) WHERE status != 'confirmed';
+
+CREATE TABLE runs (
+    seq INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    workspace_id TEXT NOT NULL REFERENCES workspaces,
+    status TEXT NOT NULL,
+    run TEXT NOT NULL  -- Run
+);
+CREATE INDEX runs_by_workspace ON runs (workspace_id);
+
+CREATE TABLE run_events (
+    run_id TEXT NOT NULL REFERENCES runs (id),
+    number INTEGER NOT NULL,
+    event TEXT NOT NULL,  -- Event
+    PRIMARY KEY (run_id, number)
+);
+
+CREATE TRIGGER forgetting_reaches_copies AFTER INSERT ON forgotten BEGIN
+    UPDATE receipts SET text = NULL WHERE workspace_id = new.workspace_id AND instr(frame_ids, new.frame_id);
+    UPDATE proposals SET plan = NULL WHERE status != 'confirmed' AND instr(plan, new.frame_id);
+END;
