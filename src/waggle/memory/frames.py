@@ -1,0 +1,58 @@
+"""A frame is one memory."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal, get_args
+
+from waggle.wire import Model
+
+MAX_FRAME_CHARS = 200_000
+
+Kind = Literal["decision", "constraint", "blocker", "state", "preference", "fact", "result", "excerpt"]
+Sensitivity = Literal["normal", "confidential", "private"]
+Origin = Literal["user", "agent", "run", "repository"]
+
+
+class Frame(Model):
+    id: str
+    workspace_id: str
+    content: str
+    kind: Kind
+    origin: Origin
+    """Who vouches for it."""
+    source: str
+    """Where to find it: `user`, a tool, a run, a file and its lines, or a commit."""
+    sensitivity: Sensitivity
+    personal: bool
+    created_at: datetime
+    session_id: str | None
+    external_id: str | None
+    superseded_by: str | None
+    title: str | None
+    """The headings above a passage of a document."""
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """A frame that has not been stored yet, so its text may still hold secrets."""
+
+    content: str
+    kind: Kind | None = None
+    origin: Origin = "user"
+    source: str = "user"
+    sensitivity: Sensitivity = "normal"
+    personal: bool = False
+    created_at: datetime | None = None
+    session_id: str | None = None
+    external_id: str | None = None
+    title: str | None = None
+    supersedes: str | None = None
+
+
+def strictest(sensitivities: Iterable[Sensitivity]) -> Sensitivity:
+    return max(sensitivities, key=get_args(Sensitivity).index, default="normal")
+
+
+def searchable_text(title: str | None, content: str) -> str:
+    return f"{title}\n{content}" if title else content

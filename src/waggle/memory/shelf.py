@@ -1,0 +1,137 @@
+"""Stores frames. Every way in passes through `add`, which is where secrets are redacted."""
+
+import json
+import sqlite3
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from waggle.errors import BadInput, Conflict, Forbidden, NotFound, TooLarge
+from waggle.memory.frames import MAX_FRAME_CHARS, Draft, Frame, searchable_text, strictest
+from waggle.memory.terms import indexable
+from waggle.scan.secrets import Redactor
+from waggle.store import Store, from_micros, to_micros
+from waggle.wire import new_id, now
+
+Listener = Callable[[str], None]
+
+
+class Shelf:
+    def __init__(self, store: Store, redactor: Redactor) -> None:
+        self._store = store
+        self._redactor = redactor
+        self.on_added: list[Listener] = []
+        self.on_retired: list[Listener] = []
+        """Told the id of a workspace in which a frame was removed or superseded."""
+
+    def add(self, workspace_id: str, drafts: Sequence[Draft]) -> list[str]:
+        """Store all of `drafts` or none, and return their ids in order."""
+        for draft in drafts:
+            _check(draft)
+        contents = self._redactor.redact_many([draft.content for draft in drafts])
+        labels = list(
+            {label for draft in drafts for label in (draft.title, draft.session_id, draft.external_id) if label}
+        )
+        clean: dict[str | None, str] = dict(zip(labels, self._redactor.redact_many(labels), strict=True))
+        ids, added_at = [new_id() for _ in drafts], now()
+        frames, terms, vectors = [], [], []
+        with self._store.transaction():
+            last_seq = self._store.value("SELECT seq FROM sqlite_sequence WHERE name = 'frames'") or 0
+            for seq, (frame_id, draft, content) in enumerate(zip(ids, drafts, contents, strict=True), last_seq + 1):
+                if draft.supersedes:
+                    draft = self._supersede(workspace_id, draft.supersedes, draft, frame_id)
+                kind, title = draft.kind or ("preference" if draft.personal else "fact"), clean.get(draft.title)
+                frames.append((
+                    seq, frame_id, workspace_id, kind, draft.origin, draft.source, draft.sensitivity, draft.personal,
+                    to_micros(draft.created_at or added_at), clean.get(draft.session_id), clean.get(draft.external_id),
+                    title, content,
+                ))  # fmt: skip
+                terms.append((seq, indexable(searchable_text(title, content))))
+                vectors.append((seq, _urgency(draft)))
+            self._store.change_many(
+                "INSERT INTO frames (seq, id, workspace_id, kind, origin, source, sensitivity, personal, created_at,"
+                " session_id, external_id, title, content) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                frames,
+            )
+            self._store.change_many("INSERT INTO frame_terms (rowid, text) VALUES (?, ?)", terms)
+            self._store.change_many("INSERT INTO vectors (seq, urgency) VALUES (?, ?)", vectors)
+            self._tell(self.on_added, workspace_id)
+        return ids
+
+    def _supersede(self, workspace_id: str, old_id: str, draft: Draft, new_frame_id: str) -> Draft:
+        """Retire the old frame. Its successor is of the same kind unless it says otherwise, and no less sensitive."""
+        old = self.find(old_id, workspace_id)
+        if draft.origin != "user" and old.origin != draft.origin:
+            raise Forbidden(f"Only the user can supersede frame {old.id}; add a separate note instead.")
+        if old.superseded_by:
+            raise Conflict(f"Frame {old.id} is already superseded; supersede {old.superseded_by} instead.")
+        self._store.change("UPDATE frames SET superseded_by = ? WHERE id = ?", new_frame_id, old.id)
+        self._tell(self.on_retired, workspace_id)
+        sensitivity = strictest([draft.sensitivity, old.sensitivity])
+        return replace(
+            draft, kind=draft.kind or old.kind, sensitivity=sensitivity, personal=draft.personal or old.personal
+        )
+
+    def find(self, prefix: str, workspace_id: str | None = None) -> Frame:
+        rows = self._store.by_prefix("frames", prefix, workspace_id)
+        if len(rows) != 1:
+            raise NotFound(f"No single frame has the id {prefix!r}; `waggle recall` shows ids.")
+        return _frame(rows[0])
+
+    def get(self, ids: Sequence[str]) -> list[Frame]:
+        """Those of the frames that still exist, in the order asked for."""
+        sql = "SELECT frames.* FROM json_each(?) AS wanted CROSS JOIN frames ON frames.id = wanted.value"
+        return [_frame(row) for row in self._store.rows(sql, json.dumps(ids))]
+
+    def at(self, seqs: Sequence[int]) -> dict[int, Frame]:
+        rows = self._store.rows("SELECT * FROM frames WHERE seq IN (SELECT value FROM json_each(?))", json.dumps(seqs))
+        return {row["seq"]: _frame(row) for row in rows}
+
+    def remove(self, workspace_id: str, ids: Sequence[str]) -> None:
+        """Take frames out. Whatever brought them may bring them again."""
+        if not ids:
+            return
+        chosen = "FROM frames WHERE id IN (SELECT value FROM json_each(?))"
+        with self._store.transaction():
+            rows = self._store.rows(f"SELECT seq, title, content {chosen}", json.dumps(ids))
+            self._store.change_many(
+                "INSERT INTO frame_terms (frame_terms, rowid, text) VALUES ('delete', ?, ?)",
+                [(seq, indexable(searchable_text(title, content))) for seq, title, content in rows],
+            )
+            self._store.change(f"DELETE {chosen}", json.dumps(ids))
+            self._tell(self.on_retired, workspace_id)
+
+    def forget(self, frame: Frame) -> None:
+        """Take a frame out for good, leaving none of its words in the store's files."""
+        with self._store.transaction():
+            self._store.change(
+                "INSERT OR IGNORE INTO forgotten VALUES (?, ?, ?)", frame.id, frame.workspace_id, frame.external_id
+            )
+            self.remove(frame.workspace_id, [frame.id])
+            # FTS5 only marks a deletion; the terms stay on disk until its segments are merged.
+            self._store.change("INSERT INTO frame_terms (frame_terms) VALUES ('optimize')")
+        self._store.checkpoint()
+
+    def _tell(self, listeners: list[Listener], workspace_id: str) -> None:
+        for listener in listeners:
+            self._store.after_commit(partial(listener, workspace_id))
+
+
+def _check(draft: Draft) -> None:
+    if not draft.content.strip():
+        raise BadInput("There is nothing to remember; give some text.")
+    if len(draft.content) > MAX_FRAME_CHARS:
+        raise TooLarge(f"A frame holds at most {MAX_FRAME_CHARS:,} characters; split the text.")
+
+
+def _urgency(draft: Draft) -> int:
+    """Which frames are embedded first: notes, then documents, then commits, then excerpts."""
+    if draft.kind == "excerpt":
+        return 0
+    if draft.origin == "repository":
+        return 2 if draft.title else 1
+    return 3
+
+
+def _frame(row: sqlite3.Row) -> Frame:
+    return Frame.model_validate({**row, "created_at": from_micros(row["created_at"])})

@@ -1,0 +1,128 @@
+"""Which project a folder belongs to."""
+
+import os
+import sqlite3
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from waggle.errors import BadInput, Conflict, NotFound
+from waggle.git import git
+from waggle.store import Store
+from waggle.wire import Model, new_id
+
+WorkspaceName = Annotated[str, Field(pattern=r"^[^/\x00-\x1f]{1,200}$")]
+"""An id that the user chose."""
+
+
+class Workspace(Model):
+    id: str
+    root: Path
+    name: str
+    checkout: Path = Field(exclude=True)
+    """The worktree that was opened last. Its HEAD is the one whose docs are indexed."""
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a folder lies. Worktrees and subfolders of one repository differ only in `checkout` and `head`."""
+
+    key: Path
+    root: Path
+    checkout: Path
+    birthmark: str | None = None
+    """Tells this repository from another that is later made at the same path. None for a plain folder."""
+    head: str | None = None
+
+
+def locate(folder: Path) -> Place:
+    if not folder.is_absolute() or not os.path.isdir(folder):
+        raise BadInput(f"{folder} is not a folder; give the absolute path of one that exists.")
+    found = git(folder, "rev-parse", "--git-common-dir", "--show-toplevel", "--revs-only", "HEAD")
+    if not found:
+        folder = folder.resolve()
+        return Place(folder, folder, folder)
+    common_dir, top, *head = os.fsdecode(found).splitlines()
+    common, checkout = (folder / common_dir).resolve(), Path(top).resolve()
+    key, root = (common.parent, common.parent) if common.name == ".git" else (common, checkout)
+    return Place(key, root, checkout, _birthmark(common), head[0] if head else None)
+
+
+def _birthmark(common: Path) -> str:
+    # git writes `description` when it creates a repository and never again. Inode numbers alone get reused.
+    try:
+        return str((common / "description").stat().st_mtime_ns)
+    except FileNotFoundError:
+        return f"inode {common.stat().st_ino}"
+
+
+class Workspaces:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def open(self, place: Place, named: str | None = None) -> Workspace:
+        """The workspace at `place`, or the one with the id `named`. Either is created on first use."""
+        if named:
+            self._store.change(
+                "INSERT OR IGNORE INTO workspaces (id, root, checkout) VALUES (?, ?, ?)",
+                *(named, str(place.root), str(place.checkout)),
+            )
+            return self.get(named)
+        seen = (str(place.checkout), place.birthmark, place.head)
+        row = self._at(place)
+        if row and (row["checkout"], row["birthmark"], row["head"]) == seen:
+            return _workspace(row)
+        with self._store.transaction():
+            row = self._at(place)
+            if row and _is_same_project(row, place):
+                workspace_id = row["id"]
+            else:
+                workspace_id = new_id()
+                self._store.change("UPDATE workspaces SET place = NULL WHERE place = ?", str(place.key))
+                self._store.change(
+                    "INSERT INTO workspaces (id, place, root, checkout) VALUES (?, ?, ?, '')",
+                    *(workspace_id, str(place.key), str(place.root)),
+                )
+            self._store.change(
+                "UPDATE workspaces SET checkout = ?, birthmark = ?, head = ? WHERE id = ?", *seen, workspace_id
+            )
+        return self.get(workspace_id)
+
+    def get(self, workspace_id: str) -> Workspace:
+        return _workspace(self._row(workspace_id))
+
+    def place(self, workspace_id: str, folder: Path | None = None) -> Place:
+        """Where work on a workspace would happen now: in `folder`'s checkout, or else at its root."""
+        row = self._row(workspace_id)
+        folder = folder or Path(row["root"])
+        if not os.path.isdir(folder):
+            raise Conflict(f"The workspace's folder {folder} no longer exists; restore it, or work from another.")
+        place = locate(folder)
+        if str(place.root) == row["root"] and row["birthmark"] and not _is_same_project(row, place):
+            raise Conflict(f"{folder} now holds another project; run Waggle there to open it as a new workspace.")
+        return place
+
+    def _at(self, place: Place) -> sqlite3.Row | None:
+        return self._store.row("SELECT * FROM workspaces WHERE place = ?", str(place.key))
+
+    def _row(self, workspace_id: str) -> sqlite3.Row:
+        row = self._store.row("SELECT * FROM workspaces WHERE id = ?", workspace_id)
+        if row is None:
+            raise NotFound(f"There is no workspace {workspace_id!r}; get its id from POST /api/workspaces.")
+        return row
+
+
+def _is_same_project(known: sqlite3.Row, place: Place) -> bool:
+    if known["birthmark"] == place.birthmark:
+        return True
+    if known["birthmark"] is None:
+        return not git(place.checkout, "remote")  # `git init` in a known folder, as opposed to a clone
+    # A fresh clone or a restored backup of the same repository still has the commit that was seen last.
+    return bool(known["head"]) and git(place.checkout, "cat-file", "-e", f"{known['head']}^{{commit}}") is not None
+
+
+def _workspace(row: sqlite3.Row) -> Workspace:
+    root = Path(row["root"])
+    return Workspace(id=row["id"], root=root, name=root.name or str(root), checkout=row["checkout"])
