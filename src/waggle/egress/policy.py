@@ -1,0 +1,79 @@
+"""A workspace's rules about destinations."""
+
+from pathlib import Path
+
+from waggle.config import Name, Table, read_toml
+from waggle.errors import BadInput
+from waggle.executor import LOCAL
+from waggle.memory.workspaces import Workspace
+from waggle.store import Store
+from waggle.wire import Model
+
+REPOSITORY_FILE = ".waggle.toml"
+
+
+class Policy(Model):
+    allowed: tuple[str, ...] = ()
+    """May also get confidential frames."""
+    denied: tuple[str, ...] = ()
+    """Get nothing: no frame and no task."""
+    personal: bool = False
+    """Whether personal preferences may be sent."""
+    denied_by_repository: tuple[str, ...] = ()
+    problem: str | None = None
+    """Set when the repository's file is malformed, which denies every destination off this machine."""
+
+    def denial(self, destination: str) -> str | None:
+        if destination in self.denied:
+            return f"This workspace denies {destination}; `waggle policy reset {destination}` lifts that."
+        if destination in self.denied_by_repository:
+            return f"The repository's {REPOSITORY_FILE} denies {destination}."
+        if self.problem and destination != LOCAL:
+            return f"Nothing may leave while {self.problem}"
+        return None
+
+
+class _Restrictions(Table):
+    deny: tuple[Name, ...] = ()
+
+
+class _RepositoryFile(Table):
+    """Anyone who can commit can write this file, so it has no way to loosen anything."""
+
+    policy: _Restrictions = _Restrictions()
+
+
+class Policies:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def of(self, workspace: Workspace, checkout: Path | None = None) -> Policy:
+        """The owner's rules, tightened by the file in the main checkout and in the one in use."""
+        denied: set[str] = set()
+        problem = None
+        for folder in sorted({workspace.root, checkout or workspace.checkout}):
+            try:
+                denied.update(read_toml(folder / REPOSITORY_FILE, _RepositoryFile).policy.deny)
+            except BadInput as error:
+                problem = str(error)
+        update = {"denied_by_repository": tuple(sorted(denied)), "problem": problem}
+        return self._stored(workspace.id).model_copy(update=update)
+
+    def set_rule(self, workspace_id: str, destination: str, allowed: bool | None) -> None:
+        """Allow a destination, deny it, or with None return it to the default."""
+        with self._store.transaction():
+            old = self._stored(workspace_id)
+            allow = {*old.allowed, destination} if allowed is True else {*old.allowed} - {destination}
+            deny = {*old.denied, destination} if allowed is False else {*old.denied} - {destination}
+            self._update(workspace_id, allowed=tuple(sorted(allow)), denied=tuple(sorted(deny)))
+
+    def set_personal(self, workspace_id: str, personal: bool) -> None:
+        self._update(workspace_id, personal=personal)
+
+    def _update(self, workspace_id: str, **changes: object) -> None:
+        with self._store.transaction():
+            policy = self._stored(workspace_id).model_copy(update=changes)
+            self._store.change("UPDATE workspaces SET policy = ? WHERE id = ?", policy.model_dump_json(), workspace_id)
+
+    def _stored(self, workspace_id: str) -> Policy:
+        return Policy.model_validate_json(self._store.value("SELECT policy FROM workspaces WHERE id = ?", workspace_id))
