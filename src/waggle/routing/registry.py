@@ -1,0 +1,115 @@
+"""The executors and their state: what probing them shows now, and what their runs have shown."""
+
+import threading
+import time
+from collections.abc import Hashable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from datetime import timedelta
+
+from waggle.errors import BadInput
+from waggle.executor import UNKNOWN, Env, Executor, Failure, Readiness
+from waggle.routing.gates import Candidate, Observation
+from waggle.store import Store
+from waggle.wire import now, sha256
+
+FRESH_S = 60
+MAX_PROBES = 64
+HOLD = timedelta(minutes=5)
+
+
+@dataclass
+class _Probe:
+    readiness: Future[Readiness]
+    started_s: float
+
+
+class Registry:
+    def __init__(self, store: Store, executors: Sequence[Executor]) -> None:
+        self._store = store
+        self._executors = {executor.profile.id: executor for executor in executors}
+        self._probes: dict[tuple[str, Hashable], _Probe] = {}
+        self._pool = ThreadPoolExecutor(thread_name_prefix="probe")
+        self._turn = threading.Lock()
+
+    def executor(self, executor_id: str) -> Executor:
+        if executor_id not in self._executors:
+            raise BadInput(f"There is no executor {executor_id!r}; choose from {', '.join(self._executors)}.")
+        return self._executors[executor_id]
+
+    def candidates(
+        self, env: Env, names: Mapping[str, str], *, only: str | None = None, afresh: bool = False
+    ) -> list[Candidate]:
+        """Executors as they would be with `env`, in the fixed order. `names` is the user's word on destinations."""
+        executors = [self.executor(only)] if only else list(self._executors.values())
+        probes = [self._probe(executor, env, afresh) for executor in executors]
+        return [
+            self._candidate(each, probe.result(), env, names) for each, probe in zip(executors, probes, strict=True)
+        ]
+
+    def observe(self, executor_id: str, readiness: Readiness, env: Env, failure: Failure | None) -> None:
+        """Learn from a run that ended by itself."""
+        match failure:
+            case None:
+                observation = Observation(limit="available")
+            case Failure(kind="rate_limited" | "quota", resets_at=resets_at):
+                held_until = resets_at or now() + HOLD
+                observation = Observation(limit="observed_exhausted", resets_at=resets_at, held_until=held_until)
+            case Failure(kind="auth"):
+                observation = Observation(
+                    refused_login=_login(self.executor(executor_id), env), held_until=now() + HOLD
+                )
+            case _:
+                return
+        self._store.change(
+            "INSERT OR REPLACE INTO observations VALUES (?, ?, ?)",
+            *(executor_id, _route(readiness), observation.model_dump_json()),
+        )
+
+    def reset(self, executor_id: str) -> None:
+        self._store.change("DELETE FROM observations WHERE executor_id = ?", self.executor(executor_id).profile.id)
+
+    def _probe(self, executor: Executor, env: Env, afresh: bool) -> Future[Readiness]:
+        """Probing starts the tool, so an answer is kept. An old one is still served while the next is fetched."""
+        key = (executor.profile.id, executor.fingerprint(env))
+        with self._turn:
+            probe = self._probes.get(key)
+            if probe is None or afresh:
+                if len(self._probes) >= MAX_PROBES:
+                    self._probes.clear()
+                probe = self._probes[key] = _Probe(self._pool.submit(executor.readiness, env), time.monotonic())
+            elif time.monotonic() - probe.started_s > FRESH_S:
+                probe.started_s = time.monotonic()
+                renewal = self._pool.submit(executor.readiness, env)
+                renewal.add_done_callback(lambda done: setattr(probe, "readiness", done))
+            return probe.readiness
+
+    def _candidate(self, executor: Executor, readiness: Readiness, env: Env, names: Mapping[str, str]) -> Candidate:
+        profile = executor.profile
+        sql = "SELECT observation FROM observations WHERE executor_id = ? AND billing_route = ?"
+        seen = Observation.model_validate_json(self._store.value(sql, profile.id, _route(readiness)) or "{}")
+        if seen.held_until and seen.held_until <= now():
+            seen = Observation()
+        changes: dict[str, object] = {"destination": _named(profile.id, readiness, names)}
+        if seen.refused_login and seen.refused_login == _login(executor, env):
+            changes["authenticated"] = False
+            changes["remedy"] = (
+                f"The provider refused the credentials of {profile.name} in its last run; log in again or change"
+                f" the key, or run `waggle executors reset {profile.id}`."
+            )
+        return Candidate(profile, readiness.model_copy(update=changes), seen)
+
+
+def _named(executor_id: str, readiness: Readiness, names: Mapping[str, str]) -> str:
+    if readiness.endpoint:
+        return names.get(readiness.endpoint) or names.get(readiness.destination) or readiness.destination
+    return names.get(executor_id, UNKNOWN) if readiness.destination == UNKNOWN else readiness.destination
+
+
+def _route(readiness: Readiness) -> str:
+    """A subscription's limit says nothing about an API key, nor one gateway's about another."""
+    return f"{readiness.billing_route} {readiness.endpoint or ''}"
+
+
+def _login(executor: Executor, env: Env) -> str:
+    return sha256(repr(executor.fingerprint(env)))[:16]
