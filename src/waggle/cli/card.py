@@ -1,0 +1,65 @@
+"""Draws a proposal."""
+
+import shutil
+from collections.abc import Iterator
+
+from waggle.cli.memory import describe_withheld
+from waggle.cli.terminal import bold, count, dim, shorten, styled, table
+from waggle.client import Json
+
+LABEL_WIDTH = 11
+PARTS = {
+    "taskFit": "fit",
+    "preference": "preference",
+    "reliability": "reliability",
+    "quota": "quota",
+    "latency": "speed",
+}
+
+
+def describe_proposal(proposal: Json) -> Iterator[str]:
+    for label, lines in _sections(proposal):
+        for index, line in enumerate(lines):
+            name = "" if index else label
+            yield dim(name) + " " * (LABEL_WIDTH - len(name)) + line
+
+
+def _sections(proposal: Json) -> Iterator[tuple[str, list[str]]]:
+    if proposal["askedBy"] != "user":
+        yield "Task", [shorten(proposal["task"], 2000), dim(f"asked for by {proposal['askedBy']}")]
+    if selected := proposal["selected"]:
+        facts = filter(None, [proposal["toolVersion"], proposal["model"], proposal["access"]])
+        yield "Executor", [f"{bold(selected['name'])}  {dim(' · '.join(facts))}"]
+        yield "Why", [styled(selected["reason"])]
+    yield "Scores", table([_score(score) for score in proposal["scores"]])
+    yield "Ruled out", table([[styled(each["id"]), styled(each["reason"])] for each in proposal["rejected"]])
+    if selected:
+        yield "Who pays", [styled(proposal["costLine"])]
+        yield "Sending", list(_sending(proposal))
+        yield "Off", [styled("; ".join(proposal["switchedOff"]))] if proposal["switchedOff"] else []
+        yield "Note", [styled(notice, fg="yellow") for notice in proposal["notices"]]
+
+
+def _score(score: Json) -> list[str]:
+    parts = " · ".join(f"{label} {score['parts'][name]:.2g}" for name, label in PARTS.items())
+    return [styled(score["id"]), f"{score['total']:.2f}", dim(parts)]
+
+
+def _sending(proposal: Json) -> Iterator[str]:
+    egress = proposal["egress"]
+    if not proposal["brief"]:
+        yield "Nothing."
+        return
+    memories = count(len(egress["items"]), "workspace memory", "workspace memories")
+    yield f"The task and {memories} to {styled(proposal['selected']['name'])} / {bold(egress['destination'])}"
+    width = max(shutil.get_terminal_size((160, 0)).columns - LABEL_WIDTH - 4, 40)
+    for number, item in enumerate(egress["items"], start=1):
+        labels = [item["kind"], item["date"], item["source"], item["frameId"]]
+        labels += [item["sensitivity"]] if item["sensitivity"] != "normal" else []
+        yield f"{bold(number)}  {shorten(item['preview'], width)}"
+        yield f"   {dim(' · '.join(labels))}"
+    for file in egress["instructions"]:
+        yield f"+  {styled(file['path'])}, {count(len(file['text']), 'character')}"
+    if egress["attachmentBytes"]:
+        yield f"+  the attachment, {count(egress['attachmentBytes'], 'byte')}"
+    yield from describe_withheld(egress["withheld"])

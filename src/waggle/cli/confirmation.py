@@ -1,0 +1,73 @@
+"""Shows a proposal and lets the person change it until they confirm it."""
+
+import click
+
+from waggle.cli.card import describe_proposal
+from waggle.cli.terminal import bold, dim, need_answer, need_consent, printable, say
+from waggle.client import Client, Json
+from waggle.errors import WaggleError
+
+
+def confirm_and_start(client: Client, proposal: Json, yes: bool) -> Json:
+    say(*describe_proposal(proposal), "")
+    if proposal["selected"] is None:
+        others = " or ".join(f"--executor {each['id']}" for each in proposal["alternatives"])
+        remedy = f"mend what is listed above, or pass {others}" if others else "mend one of the reasons above"
+        raise WaggleError(f"{'That executor cannot' if others else 'No executor can'} take this task; {remedy}.")
+    choice = {} if yes else _negotiate(client, proposal)
+    writes = proposal["access"] != "read-only"
+    if writes:
+        need_consent("Let it write files?", yes)
+    return client.confirm(proposal["routeDecisionId"], allowWrite=writes, **choice)
+
+
+def _negotiate(client: Client, proposal: Json) -> Json:
+    path = f"/api/route-proposals/{proposal['routeDecisionId']}"
+    choice: Json = {"executorId": None, "removeFrameIds": []}
+    answer = "e" if proposal["needsChoice"] else _ask_to_run(proposal)
+    while answer not in ("y", "yes"):
+        if answer in ("n", "no", ""):
+            client.post(f"{path}/reject")
+            say("Nothing was sent.")
+            raise click.exceptions.Exit(1)
+        if answer == "v":
+            say("", printable(client.post(f"{path}/preview", choice)["message"]), "")
+        elif changes := _changes(answer, proposal, choice):
+            choice |= changes
+            proposal = client.post(f"{path}/preview", choice)["proposal"]
+            say("", *describe_proposal(proposal), "")
+        answer = _ask_to_run(proposal)
+    return choice
+
+
+def _ask_to_run(proposal: Json) -> str:
+    keys = {"y": "run", "n": "cancel"}
+    if memories := len(proposal["egress"]["items"]):
+        keys |= {"1" if memories == 1 else f"1-{memories}": "remove a memory", "m": "remove all"}
+    if proposal["brief"]:
+        keys["v"] = "view the exact text"
+    if proposal["alternatives"]:
+        keys["e"] = "another executor"
+    legend = "  ".join(f"{bold(key)} {dim(meaning)}" for key, meaning in keys.items())
+    return need_answer(f"{legend}\nRun on {bold(proposal['selected']['name'])}, {proposal['access']}? [y/N]")
+
+
+def _changes(answer: str, proposal: Json, choice: Json) -> Json:
+    if answer == "e":
+        picked = _pick_executor(proposal)
+        return {"executorId": picked} if picked != proposal["selected"]["id"] else {}
+    numbered = {str(number): item["frameId"] for number, item in enumerate(proposal["egress"]["items"], start=1)}
+    if answer == "m":  # of every executor, so that choosing another brings none back
+        offers = [proposal, *proposal["alternatives"]]
+        removed = [item["frameId"] for offer in offers for item in offer["egress"]["items"]]
+    else:
+        removed = [numbered[number] for number in answer.replace(",", " ").split() if number in numbered]
+    return {"removeFrameIds": [*choice["removeFrameIds"], *removed]} if removed else {}
+
+
+def _pick_executor(proposal: Json) -> str:
+    options = {str(number): each for number, each in enumerate([proposal["selected"], *proposal["alternatives"]], 1)}
+    legend = "  ".join(f"{bold(number)} {each['name']}" for number, each in options.items())
+    while (answer := need_answer(f"{legend}\nWhich executor? [1]") or "1") not in options:
+        pass
+    return str(options[answer]["id"])

@@ -1,0 +1,67 @@
+"""Looks for whatever would stop Waggle from doing its job."""
+
+import shutil
+from collections.abc import Iterator
+from typing import Literal
+
+import click
+
+from waggle import __version__
+from waggle.cli.executors import probe_executors
+from waggle.cli.terminal import json_option, show, styled, table
+from waggle.client import Client, Json
+from waggle.errors import WaggleError
+
+Level = Literal["ok", "warning", "error"]
+Check = tuple[str, Level, str]
+
+MARKS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "error": ("✗", "red")}
+
+
+@click.command()
+@json_option
+def doctor(as_json: bool) -> None:
+    """Check the set-up and say how to mend it."""
+    checks = [{"name": name, "level": level, "message": message} for name, level, message in _checks(Client())]
+    ok = all(check["level"] != "error" for check in checks)
+    show({"ok": ok, "checks": checks}, as_json, _describe)
+    raise SystemExit(not ok)
+
+
+def _checks(client: Client) -> Iterator[Check]:
+    if shutil.which("git"):
+        yield "git", "ok", "Found."
+    else:
+        yield "git", "warning", "Not on PATH, so every folder is a workspace of its own; install git."
+    try:
+        yield from _sidecar_checks(client)
+    except WaggleError as error:
+        yield "set-up", "error", str(error)
+
+
+def _sidecar_checks(client: Client) -> Iterator[Check]:
+    status = client.get("/api/status")
+    if status["version"] == __version__:
+        yield "sidecar", "ok", f"Running at {status['url']}, with its store in {client.home.path}."
+    else:
+        yield "sidecar", "warning", f"It is {status['version']} and this command is {__version__}; run `waggle down`."
+    indexing = status["indexing"]
+    if indexing["problem"]:
+        yield "search", "warning", indexing["problem"]
+    else:
+        yield "search", "ok", f"{indexing['pending']:,} frames to embed." if indexing["pending"] else "Up to date."
+    if problem := client.get(client.workspace_path("policy"))["problem"]:
+        yield "policy", "error", problem
+    for executor in probe_executors(client)["executors"]:
+        if executor["eligible"]:
+            yield executor["id"], "ok", " ".join([f"Ready, version {executor['version']}.", *executor["notices"]])
+        else:
+            yield executor["id"], "warning", " ".join(executor["reasons"])
+
+
+def _describe(report: Json) -> list[str]:
+    rows = []
+    for check in report["checks"]:
+        mark, colour = MARKS[check["level"]]
+        rows.append([styled(mark, fg=colour), check["name"], styled(check["message"])])
+    return table(rows)

@@ -1,0 +1,76 @@
+"""Starting, stopping and checking on the sidecar."""
+
+import contextlib
+from collections.abc import Iterator
+
+import click
+
+from waggle import __version__
+from waggle.cli.executors import describe_executors, probe_executors
+from waggle.cli.terminal import bold, count, json_option, say, show, yes_option
+from waggle.client import Client, Json, launcher
+from waggle.errors import Forbidden
+from waggle.settings import Home
+
+
+@click.command()
+@click.option("--no-open", is_flag=True, help="Do not open a browser.")
+@yes_option
+@json_option
+def up(no_open: bool, yes: bool, as_json: bool) -> None:
+    """Start the sidecar and index this repository."""
+    client = Client(autostart=True)
+    workspace = client.workspace
+    show(client.get("/api/status"), as_json, describe_status)
+    with contextlib.suppress(Forbidden):
+        say("", f"Workspace {bold(workspace['name'])}", *describe_executors(probe_executors(client)))
+
+
+@click.command()
+def down() -> None:
+    """Stop the sidecar; runs under way are interrupted."""
+    client = Client(autostart=False)
+    stopped = launcher.find(client.home) and launcher.stop(client.home, client.token)
+    say("Waggle has stopped." if stopped else "Waggle was not running.")
+
+
+@click.command()
+def serve() -> None:
+    """Run the sidecar in the foreground."""
+    from waggle.sidecar.server import serve
+
+    with contextlib.suppress(KeyboardInterrupt):
+        serve(Home())
+
+
+@click.command()
+@json_option
+def status(as_json: bool) -> None:
+    """Say whether the sidecar is running."""
+    show(current_status(Client(autostart=False)), as_json, describe_status)
+
+
+@click.command()
+@json_option
+def token(as_json: bool) -> None:
+    """Print the bearer token for the HTTP API."""
+    show({"token": Client().token}, as_json, lambda data: [data["token"]])
+
+
+def current_status(client: Client) -> Json:
+    if client.finds_sidecar():
+        return client.get("/api/status")
+    return {"running": False, "url": None, "pid": None, "version": __version__, "indexing": {"pending": 0}}
+
+
+def describe_status(status: Json) -> Iterator[str]:
+    if not status["running"]:
+        yield "Waggle is not running; `waggle up` starts it."
+        return
+    yield f"Waggle {status['version']} is running at {status['url']} (pid {status['pid']})."
+    if status["activeRuns"]:
+        yield f"{count(status['activeRuns'], 'run')} under way."
+    if problem := status["indexing"]["problem"]:
+        yield problem
+    elif pending := status["indexing"]["pending"]:
+        yield f"Search is still improving in the background: {count(pending, 'frame')} to go."

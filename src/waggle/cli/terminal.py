@@ -1,0 +1,93 @@
+"""Printing and asking. Text from users and agents is never allowed to steer the terminal."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import click
+
+from waggle.errors import WaggleError
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
+yes_option = click.option("--yes", "-y", is_flag=True, help="Go ahead without asking.")
+
+
+def printable(text: str) -> str:
+    return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def styled(text: object, **style: Any) -> str:
+    """One line of anyone's text, safe to print."""
+    return click.style(printable(" ".join(str(text).split())), **style)
+
+
+def dim(text: object) -> str:
+    return styled(text, dim=True)
+
+
+def bold(text: object) -> str:
+    return styled(text, bold=True)
+
+
+def shorten(text: str, width: int) -> str:
+    line = " ".join(text[: width * 4].split())
+    return printable(line if len(line) <= width else line[: width - 1] + "…")
+
+
+def indented(text: str, prefix: str = "  ") -> str:
+    return "\n".join(prefix + line for line in printable(text).strip("\n").split("\n"))
+
+
+def when(timestamp: str) -> str:
+    return timestamp[:16].replace("T", " ")
+
+
+def count(number: int, one: str, many: str | None = None) -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def table(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(len(click.unstyle(cell)) for cell in column) for column in zip(*rows, strict=True)]
+    return [
+        "  ".join(
+            cell + " " * (width - len(click.unstyle(cell))) for cell, width in zip(row, widths, strict=True)
+        ).rstrip()
+        for row in rows
+    ]
+
+
+def say(*lines: str) -> None:
+    """Tell the person something on stderr, leaving stdout to the data."""
+    click.echo("\n".join(lines), err=True)
+
+
+def show(data: Any, as_json: bool, describe: Callable[[Any], Iterable[str]]) -> None:
+    click.echo(json.dumps(data) if as_json else "\n".join(describe(data)))
+
+
+def ask(question: str) -> str | None:
+    """The answer typed at the terminal, even when stdin is a pipe. None when there is no terminal."""
+    try:
+        with open("/dev/tty", "w") as screen, open("/dev/tty", errors="replace") as keyboard:
+            print(question, end=" ", file=screen, flush=True)
+            answer = keyboard.readline()
+    except OSError:
+        return None
+    if not answer:
+        raise click.Abort
+    return answer.strip().lower()
+
+
+def need_answer(question: str) -> str:
+    answer = ask(question)
+    if answer is None:
+        raise WaggleError("Nothing was done, because there is no terminal to ask; pass --yes to go ahead.")
+    return answer
+
+
+def need_consent(question: str, yes: bool) -> None:
+    if not yes and need_answer(f"{question} [y/N]") not in ("y", "yes"):
+        raise click.Abort

@@ -1,0 +1,63 @@
+"""A plan is a proposal as it is stored: everything that was shown, so that exactly that can be sent."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import Self
+
+from waggle.egress.brief import Assignment, write_brief
+from waggle.egress.gate import Withheld
+from waggle.egress.message import Instructions
+from waggle.egress.policy import Policy
+from waggle.errors import BadInput, Conflict
+from waggle.executor import Readiness
+from waggle.memory.frames import Frame
+from waggle.routing.gates import Task
+from waggle.routing.router import Decision
+from waggle.wire import Model
+
+
+class Terms(Model):
+    """What choosing one executor would mean."""
+
+    id: str
+    name: str
+    readiness: Readiness
+    briefed: bool
+    """False for an executor that is sent nothing."""
+    frames: list[Frame] = []
+    """Past the gate and fitted to the brief."""
+    withheld: list[Withheld] = []
+    instructions: list[Instructions] = []
+
+    def without(self, frame_ids: Collection[str]) -> Self:
+        """No other frame takes the place of one that is removed: the user has not seen it."""
+        return self.model_copy(update={"frames": [frame for frame in self.frames if frame.id not in frame_ids]})
+
+    def brief(self, assignment: Assignment) -> str:
+        return write_brief(assignment, self.frames) if self.briefed else ""
+
+
+class Plan(Model):
+    id: str
+    workspace_id: str
+    asked_by: str
+    expires_at: datetime
+    assignment: Assignment
+    task: Task
+    policy: Policy
+    decision: Decision
+    terms: list[Terms]
+    """Of every eligible executor, in the order of the decision's scores."""
+
+    def choose(self, executor_id: str | None, removed: Sequence[str]) -> Terms:
+        """The terms for `executor_id`, or for the selected executor, less the frames that the user removed."""
+        shown = {frame.id for terms in self.terms for frame in terms.frames}
+        if unknown := [frame_id for frame_id in removed if frame_id not in shown]:
+            raise BadInput(f"Frame {unknown[0]!r} is not in this proposal; remove one of those that it lists.")
+        selected = self.decision.selected
+        wanted = executor_id or (selected and selected.id) or self.task.asked_for
+        for terms in self.terms:
+            if terms.id == wanted:
+                return terms.without(removed)
+        reasons = " ".join(verdict.reason for verdict in self.decision.rejected if wanted in (None, verdict.id))
+        raise Conflict(f"{wanted or 'No executor'} {'cannot' if wanted else 'can'} take this task. {reasons}")

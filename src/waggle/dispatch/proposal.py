@@ -1,0 +1,145 @@
+"""A proposal as people see it: who would take the task, who pays, and exactly what would be sent."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+from waggle.dispatch.plan import Plan, Terms
+from waggle.dispatch.request import Request
+from waggle.egress.gate import Withheld
+from waggle.egress.message import Instructions
+from waggle.executor import Access, AuthClass, Category
+from waggle.memory.frames import Kind, Sensitivity
+from waggle.routing.costs import cost_line
+from waggle.routing.router import Score, Verdict
+from waggle.scan.injection import find_injection
+from waggle.scan.secrets import MARK
+from waggle.wire import Model, one_line, sha256
+
+
+class Item(Model):
+    frame_id: str
+    date: str
+    source: str
+    kind: Kind
+    sensitivity: Sensitivity
+    preview: str
+
+
+class Egress(Model):
+    destination: str | None = None
+    items: list[Item] = []
+    withheld: list[Withheld] = []
+    instructions: list[Instructions] = []
+    attachment_bytes: int = 0
+
+
+class Disclosure(Model):
+    egress: Egress = Egress()
+    brief: str = ""
+    brief_hash: str = sha256("")
+    auth_class: AuthClass = "unknown"
+    cost_line: str = "Nothing will run."
+    cost_confidence: Literal["exact", "unknown"] = "unknown"
+    tool_version: str | None = None
+    model: str | None = None
+    switched_off: Sequence[str] = ()
+    notices: Sequence[str] = ()
+
+
+class Alternative(Disclosure):
+    id: str
+    name: str
+
+
+class Proposal(Disclosure):
+    route_decision_id: str
+    workspace_id: str
+    task: str
+    asked_by: str
+    checkout: Path
+    category: Category
+    access: Access
+    selected: Verdict | None
+    needs_choice: bool
+    alternatives: list[Alternative]
+    rejected: list[Verdict]
+    scores: list[Score]
+    expires_at: datetime
+
+    def without_memories(self) -> "Proposal":
+        """For an agent, which is not the destination that the frames were cleared for."""
+        blank = {name: getattr(Disclosure(), name) for name in ("egress", "brief", "brief_hash")}
+        alternatives = [alternative.model_copy(update=blank) for alternative in self.alternatives]
+        return self.model_copy(update={**blank, "alternatives": alternatives})
+
+
+def present(plan: Plan, request: Request, executor_id: str | None = None, removed: Sequence[str] = ()) -> Proposal:
+    """The proposal as it stands once the user has picked `executor_id` and removed some frames."""
+    selected = plan.decision.selected
+    chosen = plan.choose(executor_id, removed) if executor_id or selected else None
+    if chosen and (selected is None or selected.id != chosen.id):
+        selected = Verdict(id=chosen.id, name=chosen.name, reason="You chose it.")
+    notices = _notices(request)
+    return Proposal(
+        **dict(_disclose(plan, request, chosen, notices) if chosen else Disclosure()),
+        route_decision_id=plan.id,
+        workspace_id=plan.workspace_id,
+        task=request.prompt,
+        asked_by=plan.asked_by,
+        checkout=plan.assignment.checkout,
+        category=plan.task.category,
+        access=plan.task.access,
+        selected=selected,
+        needs_choice=plan.decision.needs_choice and not executor_id,
+        alternatives=[
+            Alternative(id=terms.id, name=terms.name, **dict(_disclose(plan, request, terms.without(removed), notices)))
+            for terms in plan.terms
+            if not chosen or terms.id != chosen.id
+        ],
+        rejected=plan.decision.rejected,
+        scores=plan.decision.scores,
+        expires_at=plan.expires_at,
+    )
+
+
+def _disclose(plan: Plan, request: Request, terms: Terms, notices: list[str]) -> Disclosure:
+    readiness, brief = terms.readiness, terms.brief(plan.assignment)
+    items = [
+        Item(
+            frame_id=frame.id,
+            date=frame.created_at.date().isoformat(),
+            source=frame.source,
+            kind=frame.kind,
+            sensitivity=frame.sensitivity,
+            preview=one_line(frame.content, 240),
+        )
+        for frame in terms.frames
+    ]
+    return Disclosure(
+        egress=Egress(
+            destination=readiness.destination,
+            items=items,
+            withheld=terms.withheld,
+            instructions=terms.instructions,
+            attachment_bytes=len((request.attachment or "").encode()),
+        ),
+        brief=brief,
+        brief_hash=sha256(brief),
+        auth_class=readiness.auth_class,
+        cost_line=cost_line(readiness),
+        cost_confidence="exact" if readiness.auth_class == "none" else "unknown",
+        tool_version=readiness.version,
+        model=(request.model or readiness.model) if terms.briefed else None,
+        switched_off=readiness.switched_off,
+        notices=[*readiness.notices, *notices],
+    )
+
+
+def _notices(request: Request) -> list[str]:
+    texts = {"task": request.prompt, "attachment": request.attachment or ""}
+    notices = [f"Secrets in the {name} were replaced with {MARK}." for name, text in texts.items() if MARK in text]
+    if request.attachment and (injection := find_injection(request.attachment)):
+        notices.append(f"The attachment may hold a prompt injection: it {injection}.")
+    return notices

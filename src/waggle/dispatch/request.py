@@ -1,0 +1,44 @@
+"""What someone asks Waggle to get done."""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import Field
+
+from waggle.egress.brief import MAX_ACCEPTANCE_CHARS
+from waggle.errors import BadInput, TooLarge
+from waggle.executor import Access
+from waggle.scan.secrets import Redactor
+from waggle.wire import Model
+
+MAX_TASK_CHARS = 200_000
+MAX_ATTACHMENT_BYTES = 2**20
+
+
+class Request(Model):
+    workspace_id: str
+    prompt: str
+    access: Access = "read-only"
+    privacy: Literal["normal", "private"] = "normal"
+    preferred_executor_id: str | None = None
+    acceptance: Annotated[str, Field(max_length=MAX_ACCEPTANCE_CHARS)] | None = None
+    attachment: str | None = None
+    use_memory: bool = True
+    drop_frame_ids: list[str] = Field(default=[], max_length=100)
+    model: Annotated[str, Field(pattern=r"^\w[\w.:/@+\[\]-]{0,199}$")] | None = None
+    timeout_seconds: Annotated[float, Field(gt=0, le=7 * 86400)] | None = None
+    cwd: Path | None = None
+    """The folder that the task was asked from. Its checkout is where the run happens."""
+
+    def cleaned(self, redactor: Redactor) -> Self:
+        """Checked against the limits and rid of secrets, which are neither stored nor sent."""
+        if not self.prompt.strip():
+            raise BadInput("The task is empty; say what you want done.")
+        if len(self.prompt) > MAX_TASK_CHARS:
+            raise TooLarge(
+                f"The task is over {MAX_TASK_CHARS:,} characters; shorten it, or pipe the bulk in beside it."
+            )
+        if self.attachment and len(self.attachment.encode(errors="replace")) > MAX_ATTACHMENT_BYTES:
+            raise TooLarge("The attachment is over 1 MB; pipe in a smaller part, or name the files in the task.")
+        texts = {"prompt": self.prompt.strip(), "acceptance": self.acceptance, "attachment": self.attachment}
+        return self.model_copy(update={name: redactor.redact(text) for name, text in texts.items() if text})

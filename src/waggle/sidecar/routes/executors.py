@@ -1,0 +1,59 @@
+"""The registry."""
+
+from datetime import datetime
+
+from fastapi import APIRouter
+
+from waggle.dispatch.planner import under_policy
+from waggle.executor import Readiness
+from waggle.routing.gates import Limit, Task, rejections
+from waggle.sidecar.context import Wired, WithEnv
+from waggle.wire import Model, now
+
+router = APIRouter(tags=["executors"])
+
+
+class Inquiry(WithEnv):
+    workspace_id: str
+
+
+class ExecutorState(Readiness):
+    id: str
+    name: str
+    eligible: bool
+    """Whether it could take a read-only question in this workspace now."""
+    reasons: list[str]
+    limit: Limit
+    resets_at: datetime | None
+
+
+class Executors(Model):
+    executors: list[ExecutorState]
+
+
+@router.post("/api/executors/probe")
+def probe_executors(inquiry: Inquiry, services: Wired) -> Executors:
+    policy = services.policies.of(services.memory.workspaces.get(inquiry.workspace_id))
+    probed = services.registry.candidates(inquiry.environment(services), services.config().destinations, afresh=True)
+    states = []
+    for candidate in under_policy(probed, policy):
+        reasons = rejections(candidate, Task(), now())
+        states.append(
+            ExecutorState(
+                **dict(candidate.readiness),
+                id=candidate.profile.id,
+                name=candidate.profile.name,
+                eligible=not reasons,
+                reasons=reasons,
+                limit=candidate.observation.limit,
+                resets_at=candidate.observation.resets_at,
+            )
+        )
+    return Executors(executors=states)
+
+
+@router.post("/api/executors/{executor_id}/reset")
+def reset_executor(executor_id: str, services: Wired) -> dict[str, str]:
+    """Forget a limit or a refused login, so that the executor is tried again."""
+    services.registry.reset(executor_id)
+    return {"reset": executor_id}

@@ -1,0 +1,104 @@
+"""Workspaces, remembering, recalling and forgetting."""
+
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from waggle.egress.gate import Audience, Withheld
+from waggle.errors import BadInput
+from waggle.executor import UNKNOWN
+from waggle.memory.frames import Draft, Frame, Kind, Origin, Sensitivity
+from waggle.memory.workspaces import Workspace, WorkspaceName
+from waggle.sidecar.context import Calling, Wired, check_workspace
+from waggle.wire import Model, Moment
+
+router, shared = APIRouter(tags=["memory"]), APIRouter(tags=["memory"])
+
+Label = Annotated[str, Field(min_length=1, max_length=500)]
+GATED_SEARCH_DEPTH = 50
+
+
+class Folder(Model):
+    path: Path
+    id: WorkspaceName | None = None
+    """Names the workspace by hand, as `WAGGLE_WORKSPACE_ID` does."""
+
+
+class NewFrame(Model):
+    content: str
+    kind: Kind | None = None
+    """By default that of the frame it supersedes, else `preference` if it is personal, else `fact`."""
+    sensitivity: Sensitivity = "normal"
+    personal: bool = False
+    created_at: Moment | None = None
+    session_id: Label | None = None
+    external_id: Label | None = None
+    supersedes: Label | None = None
+
+
+class NewFrames(Model):
+    workspace_id: str
+    frames: list[NewFrame] = Field(max_length=1000)
+
+
+class Frames(Model):
+    frames: list[Frame]
+
+
+class Query(Model):
+    workspace_id: str
+    query: str
+    limit: int = Field(default=10, ge=1, le=1000)
+    as_of: Moment | None = None
+
+
+class Results(Model):
+    results: list[Frame]
+    withheld: list[Withheld] = []
+    """The matches that the gate kept from an agent."""
+
+
+@shared.post("/api/workspaces")
+def open_workspace(folder: Folder, caller: Calling, services: Wired) -> Workspace:
+    """An agent is always answered with the workspace that it is tied to."""
+    if caller.workspace_id:
+        return services.memory.workspaces.get(caller.workspace_id)
+    return services.memory.open(folder.path, folder.id)
+
+
+@shared.post("/api/memory/frames", status_code=201)
+def add_frames(new: NewFrames, caller: Calling, services: Wired) -> Frames:
+    check_workspace(caller, new.workspace_id)
+    memory = services.memory
+    origin: Origin = "agent" if caller.role == "agent" else "user"
+    drafts = [Draft(**dict(frame), origin=origin, source=caller.tool or "user") for frame in new.frames]
+    return Frames(frames=memory.shelf.get(memory.shelf.add(memory.workspaces.get(new.workspace_id).id, drafts)))
+
+
+@shared.post("/api/memory/search")
+def search(query: Query, caller: Calling, services: Wired) -> Results:
+    check_workspace(caller, query.workspace_id)
+    if not query.query.strip():
+        raise BadInput("The query is empty; say what to look for.")
+    workspace = services.memory.current(query.workspace_id)
+    depth = query.limit + (GATED_SEARCH_DEPTH if caller.role == "agent" else 0)
+    frames = [hit.frame for hit in services.memory.search.find(workspace.id, query.query, depth, as_of=query.as_of)]
+    if caller.role != "agent":
+        return Results(results=frames)
+    audience = Audience(workspace.id, caller.destination or UNKNOWN, services.policies.of(workspace))
+    screening = services.gate.release(frames, audience, query.limit, "recall")
+    return Results(results=screening.passed, withheld=screening.withheld)
+
+
+@router.get("/api/memory/frames/{frame_id}")
+def show_frame(frame_id: str, services: Wired) -> Frame:
+    return services.memory.shelf.find(frame_id)
+
+
+@router.delete("/api/memory/frames/{frame_id}")
+def forget(frame_id: str, services: Wired) -> dict[str, str]:
+    frame = services.memory.shelf.find(frame_id)
+    services.memory.shelf.forget(frame)
+    return {"forgotten": frame.id}

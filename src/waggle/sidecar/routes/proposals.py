@@ -1,0 +1,94 @@
+"""Proposing, previewing, confirming and rejecting."""
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from waggle.dispatch.plans import Waiting
+from waggle.dispatch.proposal import Proposal
+from waggle.dispatch.request import Request
+from waggle.executor import Access
+from waggle.sidecar.context import Calling, Wired, WithEnv, check_workspace
+from waggle.sidecar.routes.runs import OneRun
+from waggle.wire import Model
+
+router, shared = APIRouter(tags=["proposals"]), APIRouter(tags=["proposals"])
+
+
+class Ask(Request, WithEnv):
+    pass
+
+
+class Choice(WithEnv):
+    executor_id: str | None = None
+    remove_frame_ids: list[str] = Field(default=[], max_length=100)
+    allow_write: bool = False
+
+
+class Preview(Model):
+    proposal: Proposal
+    message: str
+
+
+class DirectRun(WithEnv):
+    tool_id: str = Field(min_length=1)
+    workspace_id: str
+    prompt: str
+    access: Access = "read-only"
+    allow_write: bool = False
+
+
+class WaitingProposals(Model):
+    proposals: list[Waiting]
+
+
+@shared.post("/api/route-proposals")
+def propose(ask: Ask, caller: Calling, services: Wired) -> Proposal:
+    check_workspace(caller, ask.workspace_id)
+    request = Request.model_validate(ask.model_dump(exclude={"env"}))
+    if caller.tool is None:
+        return services.proposals.propose(request, ask.environment(services))
+    # An agent picks neither the programs that are probed nor the folder whose files are read.
+    request = request.model_copy(update={"cwd": None})
+    return services.proposals.propose(request, services.login_env, caller.tool).without_memories()
+
+
+@router.get("/api/workspaces/{workspace_id}/proposals")
+def list_waiting(workspace_id: str, services: Wired) -> WaitingProposals:
+    return WaitingProposals(proposals=services.plans.waiting(workspace_id))
+
+
+@router.post("/api/route-proposals/{proposal_id}/renew")
+def renew(proposal_id: str, services: Wired, caller: WithEnv = WithEnv()) -> Proposal:
+    return services.proposals.renew(proposal_id, caller.environment(services))
+
+
+@router.post("/api/route-proposals/{proposal_id}/preview")
+def preview(proposal_id: str, services: Wired, choice: Choice = Choice()) -> Preview:
+    proposal, message = services.proposals.preview(proposal_id, choice.executor_id, choice.remove_frame_ids)
+    return Preview(proposal=proposal, message=message)
+
+
+@router.post("/api/route-proposals/{proposal_id}/confirm", status_code=202)
+def confirm(proposal_id: str, services: Wired, choice: Choice = Choice()) -> OneRun:
+    env = choice.environment(services)
+    run = services.proposals.confirm(
+        proposal_id, env, choice.executor_id, choice.remove_frame_ids, allow_write=choice.allow_write
+    )
+    return OneRun(run=run)
+
+
+@router.post("/api/route-proposals/{proposal_id}/reject")
+def reject(proposal_id: str, services: Wired) -> dict[str, str]:
+    services.plans.reject(proposal_id)
+    return {"status": "rejected"}
+
+
+@router.post("/api/tools/run", status_code=202)
+def run_directly(ask: DirectRun, services: Wired) -> OneRun:
+    """A proposal and its confirmation in one call."""
+    env = ask.environment(services)
+    request = Request(
+        workspace_id=ask.workspace_id, prompt=ask.prompt, access=ask.access, preferred_executor_id=ask.tool_id
+    )
+    proposal_id = services.proposals.propose(request, env).route_decision_id
+    return OneRun(run=services.proposals.confirm(proposal_id, env, None, (), allow_write=ask.allow_write))

@@ -1,0 +1,40 @@
+"""Server-sent events over a log in the store."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from typing import Annotated
+
+from fastapi import Header
+from fastapi.responses import StreamingResponse
+
+from waggle.bell import Bell
+
+HEARTBEAT_S = 15
+
+LastEventId = Annotated[int | None, Header(alias="Last-Event-ID", ge=0, lt=2**63)]
+Read = Callable[[], tuple[str, bool]]
+"""Gives the events that are new since the last call, and whether they are the last."""
+
+
+def event(name: str, json: str, number: int | None = None) -> str:
+    return ("" if number is None else f"id: {number}\n") + f"event: {name}\ndata: {json}\n\n"
+
+
+def follow(bell: Bell, read: Read) -> StreamingResponse:
+    async def events() -> AsyncIterator[str]:
+        with bell.listen() as rung:
+            yield event("connected", "{}")
+            while True:
+                rung.clear()
+                text, last = read()
+                if text:
+                    yield text
+                if last:
+                    return
+                try:
+                    async with asyncio.timeout(HEARTBEAT_S):
+                        await (asyncio.sleep(0) if text else rung.wait())
+                except TimeoutError:
+                    yield ":heartbeat\n\n"
+
+    return StreamingResponse(events(), media_type="text/event-stream", headers={"Cache-Control": "no-store"})

@@ -1,0 +1,69 @@
+"""A stand-in for Claude Code that misbehaves on request, as the real one cannot be made to.
+
+Tests of what the real tools do use the real tools; this one is for what the supervisor must survive.
+"""
+
+import json
+import sys
+import textwrap
+
+PROGRAM = """\
+#!{python} -IS
+import json, os, signal, subprocess, sys, time
+
+def emit(**record):
+    print(json.dumps(record), flush=True)
+
+def say(text):
+    emit(type="assistant", message=dict(model="stand-in", content=[dict(type="text", text=text)]))
+
+def finish(text="Done."):
+    say(text)
+    emit(type="result", subtype="success", is_error=False, terminal_reason="completed", result=text, num_turns=1)
+
+def note(name, value):
+    path = os.path.join({root!r}, name)
+    with open(path + ".new", "w") as file:
+        json.dump(value, file)
+    os.rename(path + ".new", path)
+
+key = "ANTHROPIC_API_KEY" if "ANTHROPIC_API_KEY" in os.environ else "none"
+if "--version" in sys.argv:
+    print("{version} (Claude Code)")
+elif "auth" in sys.argv:
+    method = "claude.ai" if key == "none" else "api_key"
+    emit(loggedIn=True, authMethod=method, apiProvider="firstParty", apiKeySource=None if key == "none" else key)
+else:
+    message = json.loads(sys.stdin.readline())["message"]["content"]
+    with open(os.path.join({root!r}, "sent.jsonl"), "a") as sent:
+        print(json.dumps(dict(message=message, env=dict(os.environ), cwd=os.getcwd())), file=sent)
+    emit(type="system", subtype="init", session_id="session-1", model="stand-in", apiKeySource=key)
+    with open(os.path.join({root!r}, "behaviour.py")) as behaviour:
+        exec(behaviour.read())
+"""
+
+
+class StandIn:
+    def __init__(self, user):
+        self._user = user
+        self.install()
+        self.behave("finish()")
+
+    def install(self, version="2.1.358"):
+        program = self._user.bin / "claude"
+        program.write_text(PROGRAM.format(python=sys.executable, root=str(self._user.root), version=version))
+        program.chmod(0o755)
+
+    def behave(self, code):
+        """What it does once it has its message. The code may call `say`, `finish`, `emit` and `note`."""
+        (self._user.root / "behaviour.py").write_text(textwrap.dedent(code))
+
+    def noted(self, name):
+        path = self._user.root / name
+        return json.loads(path.read_text()) if path.exists() else None
+
+    @property
+    def starts(self):
+        """The message, environment and folder of each run."""
+        path = self._user.root / "sent.jsonl"
+        return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
