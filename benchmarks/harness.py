@@ -1,0 +1,40 @@
+"""What the benchmarks share. They use the tests' scratch user and components, so run `scripts/test` once first."""
+
+import signal
+import statistics
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+from support.components import ROOT
+from support.user import User
+
+
+@contextmanager
+def scratch_user():
+    with tempfile.TemporaryDirectory(dir=ROOT, prefix="bench-") as folder:
+        user = User(Path(folder))
+        try:
+            yield user
+        finally:
+            user.kill_sidecar(signal.SIGTERM)
+
+
+def side_by_side(rounds, **contenders):
+    """Milliseconds per call of each contender. They take turns, so that a busy spell hits them all alike."""
+    samples = {name: [] for name in contenders}
+    for number in range(-2, rounds):  # The first two rounds warm up.
+        for name, call in contenders.items():
+            started_s = time.perf_counter()
+            call()
+            if number >= 0:
+                samples[name].append((time.perf_counter() - started_s) * 1000)
+    return samples
+
+
+def summary(samples):
+    return f"median {statistics.median(samples):7.1f} ms   p95 {statistics.quantiles(samples, n=20)[-1]:7.1f} ms"
