@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from waggle.executor import Env, Job
+from waggle.git import git
 
 # What an agent sets for its children. A tool that inherits these takes itself for a part of that session.
 _PARENT_SESSION = (
@@ -54,7 +55,19 @@ def standalone(env: Env) -> dict[str, str]:
 
 def for_run(job: Job, env: Env, without: frozenset[str]) -> dict[str, str]:
     kept = {name: value for name, value in env.items() if name not in without}
-    return kept | {"PWD": str(job.cwd), "WAGGLE_RUN_ID": job.run_id}
+    return kept | _inert_git(job.cwd, kept) | {"PWD": str(job.cwd), "WAGGLE_RUN_ID": job.run_id}
+
+
+def _inert_git(cwd: Path, env: Env) -> dict[str, str]:
+    """The tools call `git status` outside any sandbox, and it would run programs named in the repository's config."""
+    filters = git(cwd, "config", "-z", "--name-only", "--get-regexp", r"^filter\..*\.(clean|process|required)$") or b""
+    overrides = {"core.fsmonitor": "", "core.hooksPath": os.devnull, "log.showSignature": "false"}
+    overrides |= dict.fromkeys(os.fsdecode(filters).split("\0")[:-1], "")
+    first = int(count) if (count := env.get("GIT_CONFIG_COUNT", "")).isdecimal() else 0
+    variables = {"GIT_CONFIG_COUNT": str(first + len(overrides)), "GIT_NO_LAZY_FETCH": "1"}
+    for index, (key, value) in enumerate(overrides.items(), start=first):
+        variables |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+    return variables
 
 
 def digest(env: Env, *prefixes: str) -> int:

@@ -5,18 +5,9 @@ from pathlib import Path
 
 from waggle.executor import Env
 from waggle.tools.environment import home
+from waggle.tools.paths import real
 
 _AGENT_FOLDERS = {".agents", ".claude", ".codex", ".cursor", ".github"}
-
-
-def real(path: Path) -> Path:
-    """Like `Path.resolve`, which before Python 3.13 raises on a loop of links."""
-    return Path(os.path.realpath(path))
-
-
-def folders_down_to(cwd: Path, top: Path) -> list[Path]:
-    """From `top` to `cwd`, both included."""
-    return [folder for folder in (*reversed(cwd.parents), cwd) if folder.is_relative_to(top)]
 
 
 def is_shareable(path: Path, env: Env, within: Path | None) -> bool:

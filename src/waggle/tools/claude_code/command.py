@@ -8,11 +8,11 @@ from pathlib import Path
 from waggle.executor import Job
 from waggle.settings import write_private
 from waggle.tools.claude_code.program import PROGRAM
-from waggle.tools.claude_code.settings import HELPERS, Settings, pattern_for, project_deny_rules
+from waggle.tools.claude_code.settings import HELPERS, Settings, project_deny_rules
 from waggle.tools.config_files import Table
 from waggle.tools.environment import for_run, home
 from waggle.tools.headless import Command
-from waggle.tools.instructions import real
+from waggle.tools.paths import pattern_for, real
 
 SWITCHED_OFF = (
     "shell and edits",

@@ -8,7 +8,8 @@ from pathlib import Path
 from waggle.executor import Env
 from waggle.tools.claude_code.settings import config_dir
 from waggle.tools.environment import home
-from waggle.tools.instructions import folders_down_to, is_shareable, real
+from waggle.tools.instructions import is_shareable
+from waggle.tools.paths import folders_down_to, real
 
 _MAX_IMPORT_DEPTH = 5
 _MAX_SCANNED_CHARS = 200_000

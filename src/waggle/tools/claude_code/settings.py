@@ -12,6 +12,7 @@ from pathlib import Path
 from waggle.executor import Env
 from waggle.tools.config_files import BadConfig, Table, read_table, stamp, subtable
 from waggle.tools.environment import home, standalone
+from waggle.tools.paths import pattern_for
 
 MANAGED_DIR = Path("/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code")
 
@@ -74,7 +75,8 @@ def project_deny_rules(*folders: Path) -> list[str]:
 
 def fingerprint(env: Env, managed_dir: Path) -> Hashable:
     files = [config_dir(env) / "settings.json", config_dir(env) / ".credentials.json", *_managed_files(managed_dir)]
-    return tuple(map(stamp, files)), hash(repr(_state(env)))
+    state = _state(env)
+    return tuple(map(stamp, files)), hash(frozenset(_env_block(state).items())), state.get("logins", ())
 
 
 def _state(env: Env) -> Table:
@@ -91,7 +93,7 @@ def _parse_state(text: str) -> Table:
             # A login kept in the macOS keychain shows nowhere else.
             return {
                 "env": state.get("env"),
-                "logins": [key for key in ("oauthAccount", "primaryApiKey") if key in state],
+                "logins": tuple(key for key in ("oauthAccount", "primaryApiKey") if key in state),
             }
     return {}
 
@@ -121,8 +123,3 @@ def _deny_rules(settings: Table, base: Path) -> list[str]:
     return [
         re.sub(r"^Read\(/(?!/)", lambda _: anchor, rule) for rules in lists for rule in rules if isinstance(rule, str)
     ]
-
-
-def pattern_for(path: Path) -> str:
-    """A glob that matches `path`. Escapes do not survive the command line's parser, so a wildcard stands in."""
-    return re.sub(r"[][(){}*,!\\\s]", "?", str(path))

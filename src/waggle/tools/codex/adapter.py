@@ -83,7 +83,7 @@ def _notices(env: Env, containment: Reply) -> Iterator[str]:
         yield "Codex's commands can read files outside the workspace, though not Waggle's."
     else:
         yield "Codex's sandbox failed a test here: its commands may not run, or may be able to read Waggle's files."
-    yield "Codex adds the names of your skills and the repository's, and the text of any that is named as $skill."
+    yield "Codex adds the folder's path, its git commit and remotes, your skills' names, and any skill named as $skill."
     if path := instructions.user_file(env):
         yield f"Codex adds {path} by itself."
     if env.get("OPENAI_BASE_URL"):

@@ -12,7 +12,7 @@ from waggle.tools.codex.program import PROGRAM
 from waggle.tools.config_files import Table, subtable, text_at
 from waggle.tools.environment import for_run, standalone
 from waggle.tools.headless import Command
-from waggle.tools.instructions import real
+from waggle.tools.paths import pattern_for, real
 from waggle.wire import new_id
 
 SWITCHED_OFF = (
@@ -64,7 +64,7 @@ def sandbox(config: Table, hidden: Iterable[Path]) -> tuple[str, list[str]]:
     """
     # A profile of the same name in the user's config would be merged into ours.
     name = f"waggle-{new_id()}"
-    denied = _users_denials(config) | {str(real(path)): "deny" for path in hidden}
+    denied = _users_denials(config) | {_entry(real(path)): "deny" for path in hidden}
     profile = {"extends": ":read-only", "filesystem": denied}
     return name, _overrides({"default_permissions": name, f"permissions.{name}": profile})
 
@@ -85,6 +85,11 @@ def build(job: Job, config: Table, foreign: frozenset[str]) -> Command:
         argv.append(f"--model={job.model}")
     env = for_run(job, environment(job.env), foreign - route.variables(config))
     return Command([*argv, "-"], env, job.message.encode(errors="replace"))
+
+
+def _entry(path: Path) -> str:
+    """Codex takes a path with `*`, `?` or a bracket for a glob, which would match nothing and hide nothing."""
+    return f"{pattern_for(path)}/**" if set(str(path)) & set("*?[]") else str(path)
 
 
 def _users_denials(config: Table) -> Table:

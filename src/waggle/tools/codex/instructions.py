@@ -6,7 +6,8 @@ from pathlib import Path
 from waggle.executor import Env
 from waggle.tools.codex.config import codex_home
 from waggle.tools.config_files import Table
-from waggle.tools.instructions import folders_down_to, is_shareable, real
+from waggle.tools.instructions import is_shareable
+from waggle.tools.paths import folders_down_to, real
 
 _NAMES = ("AGENTS.override.md", "AGENTS.md")
 

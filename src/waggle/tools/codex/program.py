@@ -7,6 +7,6 @@ PROGRAM = Program(
     command="codex",
     install="npm install -g @openai/codex",
     login="codex login",
-    oldest=(0, 170, 0),
+    oldest=(0, 170, 0),  # The oldest on which the permission profile was tested.
     newest=(0, 177, 4),
 )
