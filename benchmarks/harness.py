@@ -1,5 +1,7 @@
 """What the benchmarks share. They use the tests' scratch user and components, so run `scripts/test` once first."""
 
+import random
+import re
 import signal
 import statistics
 import sys
@@ -7,6 +9,7 @@ import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from pydoc_data.topics import topics
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
@@ -22,6 +25,14 @@ def scratch_user():
             yield user
         finally:
             user.kill_sidecar(signal.SIGTERM)
+
+
+def sentences(seed):
+    """Endless sentences over the vocabulary of Python's own reference, each word as common as it is there."""
+    words = re.findall(r"[A-Za-z_]{2,}", " ".join(topics.values()))
+    chance = random.Random(seed)
+    while True:
+        yield " ".join(chance.choices(words, k=chance.randint(6, 18))).capitalize() + "."
 
 
 def side_by_side(rounds, **contenders):

@@ -10,7 +10,7 @@ from waggle.egress.brief import MAX_FRAMES, Assignment, fit
 from waggle.egress.gate import Audience, Gate
 from waggle.egress.message import read_instructions
 from waggle.egress.policy import Policies, Policy
-from waggle.egress.relevance import is_relevant
+from waggle.egress.relevance import worth_sending
 from waggle.executor import Env
 from waggle.memory import Memory
 from waggle.memory.frames import Frame
@@ -22,7 +22,7 @@ from waggle.scan.secrets import Redactor
 from waggle.wire import new_id, now
 
 LIFETIME = timedelta(minutes=30)
-SEARCH_DEPTH = 30
+SEARCH_DEPTH = 60
 
 
 def under_policy(candidates: list[Candidate], policy: Policy) -> list[Candidate]:
@@ -85,9 +85,7 @@ class Planner:
         if not request.use_memory:
             return []
         hits = self._memory.search.find(request.workspace_id, request.prompt, SEARCH_DEPTH, notes_only=True)
-        # Asking the same thing three times must not fill the next brief with three copies of the answer.
-        distinct = {hit.frame.content: hit.frame for hit in reversed(hits) if is_relevant(hit)}
-        return [hit.frame for hit in hits if distinct.get(hit.frame.content) is hit.frame]
+        return worth_sending(hits)
 
     def _terms(
         self, candidate: Candidate, assignment: Assignment, frames: list[Frame], audience: Audience, env: Env
