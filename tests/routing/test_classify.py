@@ -99,6 +99,9 @@ QUESTIONS = [
     "I am new here. Who owns billing?",
     "What is the difference between build and deploy?",
     "release process?",
+    "can a worker serve two queues",
+    "any way to mute the logs",
+    "Is there a way to build and run the app?",
 ]
 WORK = [
     "",
@@ -116,6 +119,8 @@ WORK = [
     "why does this fail?\n```\nx = 1 / 0\n```",
     "When the cart is empty, checkout crashes.",
     "do the migration",
+    "could not connect to the database",
+    "Does it flake, and if so fix it",
 ]
 
 

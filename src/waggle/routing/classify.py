@@ -37,7 +37,8 @@ _ASKS = re.compile(
     (?: ^ | [,:]\ (?!which|who) ) {POLITENESS}
     (?: who | whose | whats? | which | why | how | {_TELL} | i\ wonder | do\ you
       | (?:when|where) (?: 's | \ (?: {_AUXILIARY} | do | can | will | to ) )
-      | {_AUXILIARY} | (?: do | have | can | will )\ (?: i | we | they )
+      | {_AUXILIARY} | (?: do | have )\ (?: i | we | they ) | (?<![,:]\ ) (?: can | could | will )\ (?!not\b)\w+
+      | any\ (?: way | reason | downsides? )
     )\b
     """,
     _FLAGS,
@@ -53,7 +54,10 @@ _ORDERS = re.compile(
 _ALSO_ORDERS = re.compile(
     rf"(?: [,:—-] | \band | \bthen )\ {_WORK}\ (?: it | them | this | that | the | an? | my | our )\b", _FLAGS
 )
-_HOW_TO = re.compile(r"\b(?: how\ to | (?:do|does|did|can|should)\ (?:i|we|you|it) )\b", _FLAGS)
+_HOW_TO = re.compile(
+    r"\b(?: (?:how|way|possible|safe)\ to | (?:do|does|did|can|should)\ (?:i|we|you|it) )\b",
+    _FLAGS,
+)
 # No note can hold the answer about something that was only just pasted or changed.
 _NEEDS_A_LOOK = re.compile(
     r"""
