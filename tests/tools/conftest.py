@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+
 from support.model_server import ModelServer
 from support.vendors import INSTALLERS
-
 from waggle.executor import Failure, Job, Outcome, Readiness
 from waggle.tools.claude_code import ClaudeCode
 from waggle.tools.codex import Codex

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from support.model_server import ANSWER
 from support.vendors import ANTHROPIC_KEY, OPENAI_KEY
 
@@ -177,6 +178,16 @@ def test_a_custom_provider_has_its_own_credential_and_endpoint(user, model, prov
     )
 
     assert route_and_credential(user, model, foreign={"ANTHROPIC_API_KEY"}) == expected
+
+
+@codex_only
+def test_a_providers_key_may_come_from_codexs_env_file(user, model):
+    provider = f'name = "Acme", base_url = "{model.url}/v1", env_key = "ACME_KEY"'
+    user.configure_codex(f'model_provider = "acme"\nmodel_providers.acme = {{ {provider} }}')
+    user.write("../.codex/.env", "ACME_KEY=dummy-1")
+
+    assert user.readiness().authenticated
+    assert route_and_credential(user, model) == ("gateway", "ACME_KEY (provider acme)", "dummy-1")
 
 
 @codex_only

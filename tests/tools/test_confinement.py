@@ -4,6 +4,7 @@ import base64
 import json
 
 import pytest
+
 from support.model_server import ANSWER, Call, Read, Say, Script, Shell, Write
 
 pytestmark = pytest.mark.real

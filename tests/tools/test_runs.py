@@ -4,8 +4,8 @@ import subprocess
 from datetime import UTC, datetime
 
 import pytest
-from support.model_server import ANSWER, Call, Cut, NoCredit, Read, Refuse, Say, Shell, UsageLimit
 
+from support.model_server import ANSWER, Call, Cut, NoCredit, Read, Refuse, Say, Shell, UsageLimit
 from waggle.executor import Message, Notice, Outcome, Started, ToolCall, ToolResult, Usage
 
 pytestmark = pytest.mark.real

@@ -26,7 +26,8 @@ class Codex:
 
     def fingerprint(self, env: Env) -> Hashable:
         variables = digest(env, "CODEX_", "OPENAI_", *route.variables(self._lenient_config(env)))
-        files = [PROGRAM.find(env), config.codex_home(env) / "auth.json", *config.files(env, self.system_dir)]
+        credentials = [config.codex_home(env) / name for name in ("auth.json", ".env")]
+        files = [PROGRAM.find(env), *credentials, *config.files(env, self.system_dir)]
         return variables, tuple(map(stamp, files)), instructions.user_file(env)
 
     def readiness(self, env: Env) -> Readiness:

@@ -1,8 +1,9 @@
 """Works out who pays for a Codex run and where it goes, from its config, its environment and `codex login status`."""
 
 from waggle.executor import Env
+from waggle.tools.codex.config import codex_home
 from waggle.tools.codex.program import PROGRAM
-from waggle.tools.config_files import Table, subtable, text_at
+from waggle.tools.config_files import Table, stamp, subtable, text_at
 from waggle.tools.probing import Reply
 from waggle.tools.routes import Address, Payer, address
 
@@ -34,8 +35,10 @@ def stored_login(status: Reply) -> Payer | None:
 def payer(config: Table, env: Env, login: Payer) -> Payer:
     name, provider = _provider(config)
     if variable := text_at(provider, "env_key"):
+        # Codex also loads variables from this file, which holds keys and so is not opened.
+        supplied = env.get(variable, "").strip() or stamp(codex_home(env) / ".env")
         missing = f"Codex's provider {name} needs a key; set {variable}."
-        return Payer("gateway", f"{variable} (provider {name})", None if env.get(variable, "").strip() else missing)
+        return Payer("gateway", f"{variable} (provider {name})", None if supplied else missing)
     if "experimental_bearer_token" in provider or "auth" in provider:
         return Payer("gateway", f"the token of provider {name}")
     if name == "openai" or provider.get("requires_openai_auth"):
