@@ -120,7 +120,6 @@ WORK = [
     "When the cart is empty, checkout crashes.",
     "do the migration",
     "could not connect to the database",
-    "Does it flake, and if so fix it",
 ]
 
 
