@@ -22,6 +22,15 @@ class Home:
         self.start_lock = self.path / "start.lock"
         self.log = self.path / "sidecar.log"
         self.cache = self.path / "cache"
+        self.hooks = self.path / "hooks"
+        # `hook.py` imports nothing of ours, so it knows these names too.
+        self.hook_socket = self.path / "hook.sock"
+        self.paused = self.path / "paused"
+        self.spool = self.path / "spool"
+
+    def hook_seen(self, tool_id: str) -> Path:
+        """An empty file whose modification time is when the tool's hook last reached the sidecar."""
+        return self.hooks / f"{tool_id}.seen"
 
     def create(self) -> None:
         try:

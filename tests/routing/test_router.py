@@ -9,11 +9,11 @@ from waggle.executor import Category, Profile, Readiness
 from waggle.memory.executor import MemoryExecutor
 from waggle.routing.gates import Candidate, Observation, Task
 from waggle.routing.router import route
-from waggle.tools import load_tools
+from waggle.tools import find_tool
 
 NOW = datetime(2026, 1, 2, 12, tzinfo=UTC)
 READY = {"installed": True, "healthy": True, "authenticated": True, "auth_class": "api_key", "destination": "vendor"}
-CLAUDE, CODEX = (tool.profile for tool in load_tools() if tool.profile.id in ("claude-code", "codex"))
+CLAUDE, CODEX = (find_tool(name).adapter.profile for name in ("claude-code", "codex"))
 READ_ONLY = frozenset({"read-only"})
 WRITER = Profile("persona:writer", "Writer", {"writing": 0.9, "research": 0.8, "coding": 0.3}, READ_ONLY, 1)
 

@@ -1,27 +1,10 @@
 """Fetches the real components, outside the source tree. What cannot be had is reported, and its tests skip."""
 
 import os
-import shutil
-import subprocess
 import sys
 
 from support.components import MODEL_CACHE, ROOT
-
-CLIS = ("@anthropic-ai/claude-code@2.1.358", "@openai/codex@0.177.4")
-
-
-def install_clis():
-    folder = ROOT / "clis"
-    stamp, wanted = folder / "pins.txt", "\n".join(CLIS)
-    if stamp.exists() and stamp.read_text() == wanted:
-        return
-    if not shutil.which("npm"):
-        raise OSError("npm is not on PATH")
-    folder.mkdir(parents=True, exist_ok=True)
-    subprocess.run(
-        ["npm", "install", "--prefix", folder, "--no-audit", "--no-fund", "--loglevel=error", *CLIS], check=True
-    )
-    stamp.write_text(wanted)
+from support.install_clis import STEPS
 
 
 def download_models():
@@ -39,7 +22,7 @@ def compile_secret_rules():
 
 
 if __name__ == "__main__":
-    for step in (install_clis, download_models, compile_secret_rules):
+    for step in (*STEPS, download_models, compile_secret_rules):
         try:
             step()
         except Exception as error:

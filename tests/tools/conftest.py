@@ -15,8 +15,8 @@ import pytest
 from support.model_server import ModelServer
 from support.vendors import INSTALLERS
 from waggle.executor import Failure, Job, Outcome, Readiness
-from waggle.tools.claude_code import ClaudeCode
-from waggle.tools.codex import Codex
+from waggle.tools.claude_code.adapter import ClaudeCode
+from waggle.tools.codex.adapter import Codex
 
 BARE = {
     "claude-code": ["claude", "-p"],

@@ -29,7 +29,7 @@ def install(user, version=None, sandbox_exit_code=0):
 
 
 def test_both_tools_are_registered():
-    assert {"claude-code", "codex"} <= {tool.profile.id for tool in load_tools()}
+    assert {"claude-code", "codex"} <= {tool.adapter.profile.id for tool in load_tools().values() if tool.adapter}
 
 
 def test_a_subscription_goes_to_its_vendor(user):

@@ -13,8 +13,8 @@ EXPECTED = {
     "claude-code": {
         (0, None): "plain write shell resume subagent partial_messages retry_then_success readonly_write"
         " readonly_shell write_outside_denied approval_allow approval_deny",
-        (1, "rate_limited"): "rate_limit rate_limit_retry_after usage_limit_api_key",
-        (1, "quota"): "usage_limit quota",
+        (1, "rate_limited"): "usage_limit rate_limit rate_limit_retry_after usage_limit_api_key",
+        (1, "quota"): "quota",
         (1, "auth"): "auth logged_out",
         (1, "provider"): "server_error overloaded cut unreachable",
         (1, "bad_output"): "max_turns max_budget resume_unknown approval_interrupt",
@@ -24,8 +24,8 @@ EXPECTED = {
     "codex": {
         (0, None): "plain write shell shell_failed resume subagent warning_item mcp_denied retry_then_success"
         " readonly_write readonly_shell",
-        (1, "rate_limited"): "rate_limit rate_limit_retry_after",
-        (1, "quota"): "usage_limit quota",
+        (1, "rate_limited"): "usage_limit rate_limit rate_limit_retry_after",
+        (1, "quota"): "quota",
         (1, "auth"): "auth logged_out",
         (1, "provider"): "server_error overloaded cut",
         (0, "bad_output"): "prompt_blocked_by_hook",

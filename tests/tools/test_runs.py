@@ -138,7 +138,7 @@ def test_a_usage_limit_has_the_providers_reset_time(user, model):
 
     failure = user.run().outcome.failure
 
-    assert (failure.kind, failure.resets_at) == ("quota", datetime.fromtimestamp(resets_at, UTC))
+    assert (failure.kind, failure.resets_at) == ("rate_limited", datetime.fromtimestamp(resets_at, UTC))
 
 
 def test_an_unreachable_server_is_a_failure(user, model):

@@ -11,6 +11,7 @@ from waggle.errors import WaggleError
 SECTIONS = {
     "Tasks": {"run": "tasks", "propose": "tasks", "proposals": "tasks", "runs": "runs", "executors": "executors"},
     "Memory": {"remember": "memory", "recall": "memory", "forget": "memory"},
+    "Tools": {"tools": "tools", "hooks": "hooks", "launch": "tools", "feed": "feed", "skills": "skills"},
     "Privacy": {"policy": "privacy", "receipts": "privacy"},
     "Sidecar": {
         "up": "sidecar",

@@ -11,7 +11,7 @@ from waggle.egress.gate import Withheld
 from waggle.egress.message import Instructions
 from waggle.executor import Access, AuthClass, Category
 from waggle.memory.frames import Kind, Sensitivity
-from waggle.routing.costs import cost_line
+from waggle.routing.costs import calls_no_provider, cost_line
 from waggle.routing.router import Score, Verdict
 from waggle.scan.injection import find_injection
 from waggle.scan.secrets import MARK
@@ -129,7 +129,7 @@ def _disclose(plan: Plan, request: Request, terms: Terms, notices: list[str]) ->
         brief_hash=sha256(brief),
         auth_class=readiness.auth_class,
         cost_line=cost_line(readiness),
-        cost_confidence="exact" if readiness.auth_class == "none" else "unknown",
+        cost_confidence="exact" if calls_no_provider(readiness) else "unknown",
         tool_version=readiness.version,
         model=(request.model or readiness.model) if terms.briefed else None,
         switched_off=readiness.switched_off,

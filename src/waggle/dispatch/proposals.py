@@ -65,7 +65,7 @@ class Proposals:
         if request.access != "read-only" and not allow_write:
             raise Conflict("This task writes files, which needs its own confirmation; confirm it with allowWrite.")
         config = read_toml(self.home.config, Config)
-        self.memory.workspaces.place(plan.workspace_id, plan.assignment.checkout)
+        self.memory.workspaces.place(plan.workspace_id, plan.assignment.folder)
         readiness = self._still_eligible(plan, terms, env, config)
         run = _run(plan, request, terms, readiness)
         job = Job(
@@ -73,7 +73,7 @@ class Proposals:
             workspace_id=plan.workspace_id,
             task=request.prompt,
             message=_message(plan, request, terms),
-            cwd=plan.assignment.checkout,
+            cwd=plan.assignment.folder,
             env=env,
             access=request.access,
             model=request.model,

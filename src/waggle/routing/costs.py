@@ -1,6 +1,10 @@
 """Says who pays for a run, and claims nothing that Waggle cannot know."""
 
-from waggle.executor import Readiness
+from waggle.executor import LOCAL, Readiness
+
+
+def calls_no_provider(readiness: Readiness) -> bool:
+    return readiness.auth_class == "none" and readiness.destination == LOCAL
 
 
 def cost_line(readiness: Readiness) -> str:
@@ -14,7 +18,9 @@ def cost_line(readiness: Readiness) -> str:
             return f"Billed through your gateway{route}; its prices are unknown to Waggle."
         case "cloud_provider":
             return f"Billed to your cloud account{route}; the amount is unknown until the run ends."
-        case "none":
+        case "none" if calls_no_provider(readiness):
             return "No provider is called; it runs on this machine."
+        case "none":
+            return "No credential is sent; any cost falls to whoever runs the endpoint."
         case "unknown":
             return f"Waggle cannot tell who pays for this run{route}."

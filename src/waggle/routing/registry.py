@@ -14,6 +14,7 @@ from waggle.store import Store
 from waggle.wire import now, sha256
 
 FRESH_S = 60
+RETRY_S = 10
 MAX_PROBES = 64
 HOLD = timedelta(minutes=5)
 
@@ -22,6 +23,12 @@ HOLD = timedelta(minutes=5)
 class _Probe:
     readiness: Future[Readiness]
     started_s: float
+
+    def failed_a_while_ago(self) -> bool:
+        """A tool that did not answer may only have been slow that once."""
+        if time.monotonic() - self.started_s < RETRY_S or not self.readiness.done():
+            return False
+        return self.readiness.result().installed and not self.readiness.result().healthy
 
 
 class Registry:
@@ -74,7 +81,7 @@ class Registry:
         key = (executor.profile.id, executor.fingerprint(env))
         with self._turn:
             probe = self._probes.get(key)
-            if probe is None or afresh:
+            if probe is None or afresh or probe.failed_a_while_ago():
                 if len(self._probes) >= MAX_PROBES:
                     self._probes.clear()
                 probe = self._probes[key] = _Probe(self._pool.submit(executor.readiness, env), time.monotonic())

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from waggle.routing.costs import calls_no_provider
 from waggle.routing.gates import Candidate, Task, rejections
 from waggle.wire import Model
 
@@ -97,7 +98,7 @@ def _score(candidate: Candidate, task: Task) -> Score:
 
 
 def _headroom(candidate: Candidate) -> float:
-    if candidate.readiness.auth_class == "none":
+    if calls_no_provider(candidate.readiness):
         return 1
     return {"available": 0.6, "unknown": 0.5, "observed_exhausted": 0.1}[candidate.observation.limit]
 

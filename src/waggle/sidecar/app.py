@@ -1,6 +1,8 @@
 """The HTTP application: its routes, and how an error is put into words."""
 
+import pkgutil
 import sqlite3
+from importlib import import_module
 from typing import Any
 
 from fastapi import Depends, FastAPI, Request
@@ -10,9 +12,9 @@ from starlette.exceptions import HTTPException
 
 from waggle import __version__
 from waggle.errors import WaggleError
+from waggle.sidecar import routes
 from waggle.sidecar.auth import MAX_BODY_BYTES
 from waggle.sidecar.context import owner_only
-from waggle.sidecar.routes import credentials, executors, memory, policy, proposals, runs, status
 from waggle.sidecar.services import Services
 from waggle.wire import first_problem
 
@@ -32,11 +34,11 @@ def create_app(services: Services) -> FastAPI:
         ),
     )
     app.state.services = services
-    # A route is the owner's alone unless its module puts it on the router that agents share.
-    for shared in (status.shared, credentials.shared, memory.shared, proposals.shared):
-        app.include_router(shared)
-    for module in (status, credentials, memory, policy, executors, proposals, runs):
+    for found in pkgutil.iter_modules(routes.__path__, f"{routes.__name__}."):
+        module = import_module(found.name)
         app.include_router(module.router, dependencies=[Depends(owner_only)])
+        if hasattr(module, "shared"):
+            app.include_router(module.shared)
     return app
 
 

@@ -41,4 +41,4 @@ class WithEnv(Model):
     """The caller's variables, which decide who pays. They are never stored. Without them: the login shell's."""
 
     def environment(self, services: Services) -> Env:
-        return services.login_env if self.env is None else self.env
+        return {**(services.login_env if self.env is None else self.env), "WAGGLE_HOME": str(services.home.path)}

@@ -38,8 +38,8 @@ class Services:
         self.policies = policies = Policies(store)
         self.receipts = Receipts(store)
         self.gate = gate = Gate(redactor, self.receipts)
-        tools = load_tools()
-        self.agent_variables = {"CLAUDECODE": "claude-code", "CODEX_THREAD_ID": "codex"}
+        self.agent_variables = {name: tool.id for tool in load_tools().values() for name in tool.session_variables}
+        tools = [tool.adapter for tool in load_tools().values() if tool.adapter]
         self.registry = registry = Registry(
             store, [*(ToolExecutor(tool, tools) for tool in tools), MemoryExecutor(memory.search, memory.meanings)]
         )

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from waggle.executor import Env, Job
 from waggle.git import git
+from waggle.wire import sha256
 
 # What an agent sets for its children. A tool that inherits these takes itself for a part of that session.
 _PARENT_SESSION = (
@@ -70,9 +71,9 @@ def _inert_git(cwd: Path, env: Env) -> dict[str, str]:
     return variables
 
 
-def digest(env: Env, *prefixes: str) -> int:
-    """Changes with any variable that starts with one of `prefixes`, and holds no key."""
+def digest(env: Env, *prefixes: str) -> str:
+    """Changes with any variable that starts with one of `prefixes`, holds no key, and is the same after a restart."""
     names = ("HOME", "PATH", *prefixes)
-    return hash(
-        frozenset(item for item in env.items() if item[0].startswith(names) and not item[0].startswith(_WITHHELD))
+    return sha256(
+        ascii(sorted(item for item in env.items() if item[0].startswith(names) and not item[0].startswith(_WITHHELD)))
     )

@@ -51,7 +51,7 @@ class Failures:
 
     def usage_limit(self, resets_at: datetime | None) -> Failure:
         advice = "has reached its usage limit; wait for it to reset, or choose another executor"
-        return self._failure("quota", advice).model_copy(update={"resets_at": resets_at})
+        return self._failure("rate_limited", advice).model_copy(update={"resets_at": resets_at})
 
     def no_credit(self) -> Failure:
         return self._failure("quota", "has run out of credit; check the account's billing, or choose another executor")

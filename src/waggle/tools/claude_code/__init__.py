@@ -1,5 +1,5 @@
 """Anthropic's Claude Code."""
 
-from waggle.tools.claude_code.adapter import ClaudeCode
+from waggle.tools.tool import Tool
 
-__all__ = ["ClaudeCode"]
+TOOL = Tool("claude-code", "Claude Code", __name__, rank=1, session_variables=("CLAUDECODE",))

@@ -12,7 +12,7 @@ from waggle.tools.claude_code.program import PROGRAM
 from waggle.tools.claude_code.reader import ClaudeReader
 from waggle.tools.config_files import BadConfig, stamp, text_at
 from waggle.tools.environment import digest, home
-from waggle.tools.headless import Command, Reader
+from waggle.tools.headless import Command, HeadlessTool, Reader
 from waggle.tools.probing import ask, described, unusable
 from waggle.tools.profiles import coding_agent
 from waggle.tools.reading import parse_record
@@ -68,3 +68,6 @@ class ClaudeCode:
 
 def _find(env: Env) -> Path | None:
     return PROGRAM.find(env, home(env) / ".claude/local")
+
+
+ADAPTER: HeadlessTool = ClaudeCode()

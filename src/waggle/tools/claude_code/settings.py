@@ -11,7 +11,7 @@ from pathlib import Path
 
 from waggle.executor import Env
 from waggle.tools.config_files import BadConfig, Table, read_table, stamp, subtable
-from waggle.tools.environment import home, standalone
+from waggle.tools.environment import digest, home, standalone
 from waggle.tools.paths import pattern_for
 
 MANAGED_DIR = Path("/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code")
@@ -76,7 +76,7 @@ def project_deny_rules(*folders: Path) -> list[str]:
 def fingerprint(env: Env, managed_dir: Path) -> Hashable:
     files = [config_dir(env) / "settings.json", config_dir(env) / ".credentials.json", *_managed_files(managed_dir)]
     state = _state(env)
-    return tuple(map(stamp, files)), hash(frozenset(_env_block(state).items())), state.get("logins", ())
+    return tuple(map(stamp, files)), digest(_env_block(state), ""), state.get("logins", ())
 
 
 def _state(env: Env) -> Table:

@@ -1,5 +1,5 @@
 """OpenAI's Codex CLI."""
 
-from waggle.tools.codex.adapter import Codex
+from waggle.tools.tool import Tool
 
-__all__ = ["Codex"]
+TOOL = Tool("codex", "Codex CLI", __name__, rank=4, session_variables=("CODEX_THREAD_ID", "CODEX_SANDBOX"))

@@ -12,7 +12,7 @@ from waggle.tools.codex.program import PROGRAM
 from waggle.tools.codex.reader import CodexReader
 from waggle.tools.config_files import BadConfig, Table, stamp, text_at
 from waggle.tools.environment import digest
-from waggle.tools.headless import Command, Reader
+from waggle.tools.headless import Command, HeadlessTool, Reader
 from waggle.tools.probing import Reply, ask, described, unusable
 from waggle.tools.profiles import coding_agent
 
@@ -89,3 +89,6 @@ def _notices(env: Env, containment: Reply) -> Iterator[str]:
         yield f"Codex adds {path} by itself."
     if env.get("OPENAI_BASE_URL"):
         yield "OPENAI_BASE_URL is not used; Codex takes its endpoint from config.toml."
+
+
+ADAPTER: HeadlessTool = Codex()

@@ -1,0 +1,5 @@
+"""OpenClaw."""
+
+from waggle.tools.tool import Tool
+
+TOOL = Tool("openclaw", "OpenClaw", __name__, rank=7)

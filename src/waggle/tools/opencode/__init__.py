@@ -1,0 +1,5 @@
+"""opencode."""
+
+from waggle.tools.tool import Tool
+
+TOOL = Tool("opencode", "opencode", __name__, rank=8)

@@ -1,0 +1,52 @@
+"""An outside program. Its package has one module, of a fixed name, for each thing that Waggle can do with it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any, cast
+
+if TYPE_CHECKING:
+    from waggle.tools.headless import HeadlessTool
+    from waggle.tools.hook_events import Dialect
+    from waggle.tools.hook_setup import HookSetup
+    from waggle.tools.locating import Locator
+    from waggle.tools.transcripts import Transcripts
+
+
+@dataclass(frozen=True)
+class Tool:
+    """A part is imported when it is first asked for, and is None if the package has no such module."""
+
+    id: str
+    name: str
+    package: str
+    rank: int = 100
+    """Its place in every list, and in the fixed order that settles a tie between executors."""
+    session_variables: tuple[str, ...] = ()
+    """Set for the commands that its agent runs, and never in the user's own shell."""
+
+    @cached_property
+    def locator(self) -> "Locator | None":
+        return cast("Locator | None", self._part("locator"))
+
+    @cached_property
+    def adapter(self) -> "HeadlessTool | None":
+        return cast("HeadlessTool | None", self._part("adapter"))
+
+    @cached_property
+    def hook_setup(self) -> "HookSetup | None":
+        return cast("HookSetup | None", self._part("hook_setup"))
+
+    @cached_property
+    def dialect(self) -> "Dialect | None":
+        return cast("Dialect | None", self._part("dialect"))
+
+    @cached_property
+    def transcripts(self) -> "Transcripts | None":
+        return cast("Transcripts | None", self._part("transcripts"))
+
+    def _part(self, name: str) -> Any:
+        """`ADAPTER` in the package's `adapter.py`, and so on."""
+        module = f"{self.package}.{name}"
+        return getattr(import_module(module), name.upper()) if find_spec(module) else None
