@@ -1,6 +1,7 @@
 """Who pays for a run, and who receives its text."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -39,3 +40,9 @@ def address(url: str | None) -> Address:
     if host in _VENDORS and parts.scheme == "https" and port in (None, 443):
         return Address(_VENDORS[host])
     return Address(host, parts.netloc.rpartition("@")[2].lower())
+
+
+def agreed(candidates: Iterable[Address]) -> Address:
+    """The address of a session that could be using any of `candidates`: unknown unless they are all the same."""
+    distinct = set(candidates)
+    return distinct.pop() if len(distinct) == 1 else Address()

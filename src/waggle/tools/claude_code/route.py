@@ -3,9 +3,11 @@
 from waggle.executor import Env, Readiness
 from waggle.tools.claude_code.program import PROGRAM
 from waggle.tools.config_files import Table, text_at
-from waggle.tools.routes import Address, Payer, address
+from waggle.tools.routes import Address, Payer, address, agreed
 
 _CLOUDS = {"bedrock": "Amazon Bedrock", "vertex": "Google Vertex AI", "foundry": "Microsoft Foundry"}
+_UNCHARTED = ("anthropic_aws", "anthropic_google_cloud", "gateway", "gateway_auth", "mantle")
+"""Other providers that a variable can switch on, whose endpoints are not known here."""
 _KEY_SOURCES = ("ANTHROPIC_API_KEY", "apiKeyHelper", "/login managed key")
 _AND = " and "
 
@@ -52,6 +54,16 @@ def destination(status: Table, env: Env) -> Address:
             default = _filled("https://{}.services.ai.azure.com", env.get("ANTHROPIC_FOUNDRY_RESOURCE"))
             return address(env.get("ANTHROPIC_FOUNDRY_BASE_URL") or default)
     return Address()
+
+
+def session_destination(env: Env) -> Address:
+    """`destination` without asking the tool for its status."""
+    chosen = [
+        provider
+        for provider in (*_CLOUDS, *_UNCHARTED)
+        if env.get(f"CLAUDE_CODE_USE_{provider.upper()}", "").strip().lower() in ("1", "true", "yes", "on")
+    ]
+    return agreed(destination({"apiProvider": provider}, env) for provider in chosen or ["firstParty"])
 
 
 def contradicts(key_source: str, confirmed: Readiness) -> bool:

@@ -16,6 +16,8 @@ from waggle.tools.paths import pattern_for
 
 MANAGED_DIR = Path("/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code")
 
+_PROJECT_FILES = ("settings.json", "settings.local.json")
+
 HELPERS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh")
 _CARRIED: dict[str, type] = {
     **dict.fromkeys(HELPERS, str),
@@ -57,17 +59,21 @@ def load(env: Env, managed_dir: Path) -> Settings:
     # The user's settings outrank the state file, which outranks the environment.
     if contested := {name: value for name, value in block.items() if state_block.get(name, value) != value}:
         carried["env"] = contested
-    effective = {**env, **state_block, **block}
-    for managed in _managed_files(managed_dir):
-        effective |= _env_block(read_table(managed, json.loads))
+    effective = _applied({**env, **state_block, **block}, _managed_files(managed_dir))
     return Settings(carried, _deny_rules(user, path.parent), standalone({**env, **block}), effective)
+
+
+def session_env(env: Env, project: Path | None, managed_dir: Path) -> dict[str, str]:
+    """`env` under the settings of an ordinary session, which unlike a run obeys its project's."""
+    own = [project / ".claude" / name for name in _PROJECT_FILES] if project else []
+    return _applied(env, [config_dir(env) / "settings.json", *own, *_managed_files(managed_dir)])
 
 
 def project_deny_rules(*folders: Path) -> list[str]:
     """A repository may tighten what the agent can read. Nothing else of its settings is used."""
     rules = []
     for folder in dict.fromkeys(folders):
-        for name in ("settings.json", "settings.local.json"):
+        for name in _PROJECT_FILES:
             with contextlib.suppress(BadConfig):  # The bare tool ignores it too.
                 rules += _deny_rules(read_table(folder / ".claude" / name, json.loads), folder)
     return rules
@@ -104,6 +110,14 @@ def _managed_files(managed_dir: Path) -> list[Path]:
     except OSError:
         extras = []
     return [managed_dir / "managed-settings.json", *(managed_dir / "managed-settings.d" / name for name in extras)]
+
+
+def _applied(env: Env, files: list[Path]) -> dict[str, str]:
+    """Each file outranks the one before."""
+    applied = dict(env)
+    for path in files:
+        applied |= _env_block(read_table(path, json.loads))
+    return applied
 
 
 def _env_block(settings: Table) -> dict[str, str]:

@@ -1,0 +1,71 @@
+"""Reads `~/.claude/projects/<project>/<session id>.jsonl`."""
+
+import re
+from datetime import datetime
+from typing import Annotated
+
+import msgspec
+
+from waggle.tools.transcripts import Role, Session, Transcripts, Turn, decode
+
+# What the CLI itself says in the user's name.
+_NOT_TYPED = re.compile(
+    r"\s*(<(task-notification|system-reminder|local-command-\w+|bash-(input|stdout|stderr)|teammate-message|channel"
+    r"|ide_\w+|user-prompt-submit-hook)[ >]|\[Request interrupted by user)"
+)
+_COMMAND = re.compile(r"<command-name>(.*?)</command-name>(?:.*?<command-args>(.*)</command-args>)?", re.DOTALL)
+
+
+class _Block(msgspec.Struct):
+    type: str
+    text: str = ""
+
+
+class _Message(msgspec.Struct):
+    content: str | list[_Block]
+    model: str | None = None
+
+
+class _Row(msgspec.Struct, rename="camel"):
+    type: Role
+    message: _Message
+    session_id: str
+    timestamp: Annotated[datetime, msgspec.Meta(tz=True)]
+    cwd: str = ""
+    is_meta: bool = False
+    is_sidechain: bool = False
+    is_compact_summary: bool = False
+
+
+_ROWS = msgspec.json.Decoder(_Row)
+
+
+def is_typed(prompt: str) -> bool:
+    return not _NOT_TYPED.match(prompt)
+
+
+def parse_line(line: bytes, session: Session) -> Turn | None:
+    row = decode(_ROWS, line)
+    # An API error is recorded as an answer from the model `<synthetic>`.
+    if row is None or row.is_meta or row.is_sidechain or row.is_compact_summary or row.message.model == "<synthetic>":
+        return None
+    session.id, session.cwd = row.session_id, row.cwd
+    content = row.message.content
+    if isinstance(content, str):
+        texts = [content]
+    elif any(block.type == "tool_result" for block in content):
+        return None
+    else:
+        texts = [block.text for block in content if block.type == "text"]
+    if row.type == "user":
+        texts = [_as_typed(text) for text in texts if is_typed(text)]
+    return session.turn(row.type, "\n".join(texts), row.timestamp)
+
+
+def _as_typed(text: str) -> str:
+    """A slash command is recorded as tags."""
+    found = _COMMAND.search(text) if text.startswith("<command-") else None
+    return " ".join(filter(None, found.groups())) if found else text
+
+
+TRANSCRIPTS = Transcripts(parse_line)

@@ -1,0 +1,75 @@
+"""The conversation in a tool's own record of a session, in the same words for every tool."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal, TypeVar
+
+import msgspec
+
+from waggle.tools.hook_payloads import absolute
+from waggle.tools.reading import parse_record
+
+Row = TypeVar("Row")
+Role = Literal["user", "assistant"]
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    role: Role
+    text: str
+    """What the person typed, or one message of the agent's, just as the tool's hooks report it."""
+    session_id: str
+    cwd: Path | None
+    at: datetime
+
+
+@dataclass(slots=True)
+class Session:
+    """All that earlier lines tell a parser. Keep it with a byte offset, and reading can resume there."""
+
+    id: str = ""
+    cwd: str = ""
+    is_delegated: bool = False
+    """A sub-agent's session, whose prompts no person typed."""
+
+    def turn(self, role: Role, text: str, at: datetime) -> Turn | None:
+        if not self.id or self.is_delegated or not text or text.isspace():
+            return None
+        return Turn(role, text, self.id, _folder(self.cwd), at)
+
+
+@dataclass(frozen=True)
+class Transcripts:
+    """A tool's transcripts, which hold one JSON object on each line."""
+
+    parse_line: Callable[[bytes, Session], Turn | None]
+    """Brings the session up to date. None for a line that is not a turn, or is damaged."""
+
+    def turns(self, path: Path) -> Iterator[Turn]:
+        """A file that cannot be read has none."""
+        session = Session()
+        with contextlib.suppress(OSError):
+            if path.is_file():
+                with path.open("rb") as file:
+                    yield from filter(None, (self.parse_line(line, session) for line in file))
+
+
+def decode(decoder: msgspec.json.Decoder[Row], line: bytes) -> Row | None:
+    """The row on `line`, if it is of the decoder's type."""
+    try:
+        return decoder.decode(line)
+    except (msgspec.ValidationError, RecursionError):
+        return None
+    except ValueError:
+        pass  # It may only have a BOM, a stray byte or half of a surrogate pair.
+    try:
+        return decoder.decode(msgspec.json.encode(parse_record(line.removeprefix(b"\xef\xbb\xbf"))))
+    except (ValueError, RecursionError):
+        return None
+
+
+_folder = lru_cache(maxsize=256)(absolute)
