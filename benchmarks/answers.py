@@ -31,13 +31,14 @@ def is_labelled(quote, labels):
     return False
 
 
-def measure(user, clone, verbose):
+def measure(user, clone, verbose, cold):
     labelled = json.loads((QUESTIONS / f"{clone.name}.json").read_text())
     checkout = user.root / clone.name
     user.git("clone", "-q", "--shared", "--no-checkout", clone.resolve(), checkout)
     user.git("update-ref", "--no-deref", "HEAD", labelled["commit"], cwd=checkout)
     workspace_id = user.open_workspace(checkout)
-    user.wait_until_indexed()
+    if not cold:
+        user.wait_until_indexed()
     seconds = []
 
     def quotes(question):
@@ -71,6 +72,7 @@ def measure(user, clone, verbose):
     print(
         f"{clone.name:10} answered {right}/{answerable} (by the first quote {first}, wrongly {wrong})"
         f"  declined {declined}/{unanswerable}  median {statistics.median(seconds) * 1000:.0f} ms"
+        f"  first {seconds[0]:.1f} s  taken for work {answerable + unanswerable - len(seconds)}"
     )
     return right, answerable, declined, unanswerable
 
@@ -80,11 +82,12 @@ def main():
     parser.add_argument("clones", nargs="+", type=Path)
     parser.add_argument("--verbose", action="store_true", help="list the misses")
     parser.add_argument("--keyword-only", action="store_true", help="as when no model can be downloaded")
+    parser.add_argument("--cold", action="store_true", help="start asking while the first index is being built")
     options = parser.parse_args()
     with scratch_user() as user:
         if not options.keyword_only:
             user.use_embedding_model()
-        results = [measure(user, clone, options.verbose) for clone in options.clones]
+        results = [measure(user, clone, options.verbose, options.cold) for clone in options.clones]
     right, answerable, declined, unanswerable = map(sum, zip(*results, strict=True))
     print(f"{'all':10} answered {right / answerable:.0%}  declined {declined / unanswerable:.0%}")
 

@@ -35,14 +35,19 @@ class Embedder:
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """One unit vector per text. Each runs alone: padding costs more than batching saves."""
-        return np.stack([self._embed(text[:MAX_CHARS]) for text in texts])
+        return np.stack([unit(self.tokens(text).mean(axis=0)) for text in texts])
 
-    def _embed(self, text: str) -> Floats:
-        ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
+    def tokens(self, text: str) -> Floats:
+        """One vector per token: what it means where it stands."""
+        ids = np.array([self._tokenizer.encode(text[:MAX_CHARS]).ids], dtype=np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        tokens = self._session.run(None, {name: inputs[name] for name in self._inputs})[0][0]
-        vector: Floats = tokens.mean(axis=0)
-        return vector / np.linalg.norm(vector)
+        tokens: Floats = self._session.run(None, {name: inputs[name] for name in self._inputs})[0][0]
+        return tokens
+
+
+def unit(vectors: Floats) -> Floats:
+    scaled: Floats = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return scaled
 
 
 def _model_file(model: str, name: str) -> str:

@@ -1,4 +1,4 @@
-"""The `memory` executor: it answers a question by quoting frames. It calls no model and sends nothing."""
+"""The `memory` executor: it answers a question by quoting frames. It generates no text and sends nothing."""
 
 import textwrap
 from collections.abc import Callable, Hashable
@@ -8,13 +8,14 @@ from typing import get_args
 
 from waggle import __version__
 from waggle.executor import LOCAL, Category, Env, Event, Job, Notice, Outcome, Profile, Readiness
+from waggle.memory import Memory
 from waggle.memory.answers import answers
+from waggle.memory.embedder import Embedder
 from waggle.memory.frames import Frame
-from waggle.memory.meanings import Meanings
-from waggle.memory.search import Search
+from waggle.memory.question import parse
 from waggle.wire import clip
 
-MAX_WAIT_S = 60
+MAX_WAIT_S = 15
 MAX_QUOTE_CHARS = 2000
 NO_ANSWER = "Memory has no good answer to that. Nothing in this workspace's notes, docs or commits covers it."
 
@@ -29,9 +30,9 @@ class MemoryExecutor:
         questions_only=True,
     )
 
-    def __init__(self, search: Search, meanings: Meanings) -> None:
-        self._search = search
-        self._meanings = meanings
+    def __init__(self, memory: Memory, embedding_model: str) -> None:
+        self._memory = memory
+        self._embedding_model = embedding_model
 
     def fingerprint(self, env: Env) -> Hashable:
         return None
@@ -45,22 +46,30 @@ class MemoryExecutor:
         return []
 
     def execute(self, job: Job, emit: Callable[[Event], None], stop: Flag) -> Outcome:
+        question = parse(job.task, self._memory.workspaces.get(job.workspace_id).name)
+        if question.wants_overview and (introduction := self._memory.repository.introduction(job.workspace_id)):
+            return Outcome(result=_quote(introduction))
         self._await_index(emit, stop)
-        frames = answers(self._search, self._meanings, job.workspace_id, job.task)
+        frames = answers(self._memory.search, self._embedder(), job.workspace_id, question)
         if not frames:
             return Outcome(result=NO_ANSWER, declined=True)
         return Outcome(result="\n\n".join(map(_quote, frames)))
 
+    def _embedder(self) -> Embedder | None:
+        """Loaded for one answer, and only once search has the model, so that an answer never starts a download."""
+        return None if self._memory.meanings.embed([""]) is None else Embedder(self._embedding_model)
+
     def _await_index(self, emit: Callable[[Event], None], stop: Flag) -> None:
-        """Give notes and docs time to be embedded. Commits and excerpts are found by keyword meanwhile."""
+        """Give notes and docs time to be embedded. What still waits after that is found by keyword."""
+        meanings = self._memory.meanings
         for tenth in range(MAX_WAIT_S * 10):
-            pending = self._meanings.pending(min_urgency=2)
-            if not pending or self._meanings.problem or stop.wait(0.1):
+            pending = meanings.pending(min_urgency=2)
+            if not pending or meanings.problem or stop.wait(0.1):
                 break
             if tenth % 50 == 10:
                 emit(Notice(text=f"Reading the docs for the first time: {pending:,} passages to go."))
-        if self._meanings.problem:
-            emit(Notice(text=self._meanings.problem))
+        if meanings.problem:
+            emit(Notice(text=meanings.problem))
 
 
 def _quote(frame: Frame) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from waggle.wire import clip
 
+MIN_CHARS = 150
 TARGET_CHARS = 600
 MAX_CHARS = 1200
 
@@ -13,6 +14,14 @@ _MARKED_HEADING = re.compile(r"(#{1,6}|={1,6})\s+(\S.*)")
 _UNDERLINE = re.compile(r"([=\-~^`\"'*+#])\1{2,}\s*")
 _FENCE = re.compile(r"\s*(```(?!``)[^`]*`?|~~~[^~]*)$")  # A longer row of either is an underline.
 _LIST_ITEM = re.compile(r"([-*+]|\d+\.)\s")
+_MARKUP = re.compile(
+    r"""
+      \]\([^()\s]*\) | <?https?://\S+ | </?(?:a|br|div|h\d|img|kbd|p|picture|source|sub|sup)\b[^<>]*>
+    | :\w+:(?=`) | ^[ \t]*\.\.\ [\w-]+::?.*$ | !\[[^\[\]]*\] (?:\([^()\s]*\))? | [`\[\]] | [-=+~_|]{3,}
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+_EXAMPLE = re.compile(r"\s|```|~~~|\.\. (code|sourcecode)")
 
 
 @dataclass(frozen=True)
@@ -24,14 +33,17 @@ class Passage:
 
 
 def passages(document: str) -> Iterator[Passage]:
-    """Neighbouring paragraphs under one heading are joined until they are long enough to stand alone."""
+    """Neighbouring paragraphs under one heading are joined until they are long enough to stand alone.
+
+    An example stays with the text that leads up to it.
+    """
     lines = document.replace("\r\n", "\n").split("\n")
     start, end, chars = 0, 0, 0
     current: tuple[str, ...] = ()
     for headings, first, last in _blocks(lines):
         size = sum(map(len, lines[first:last]))
-        introduced = lines[end - 1].rstrip().endswith(":")
-        if chars and (headings is not current or chars + size > (MAX_CHARS if introduced else TARGET_CHARS)):
+        belongs = chars < MIN_CHARS or lines[end - 1].rstrip().endswith(":") or _EXAMPLE.match(lines[first])
+        if chars and (headings is not current or chars + size > (MAX_CHARS if belongs else TARGET_CHARS)):
             yield Passage(current, "\n".join(lines[start:end]), start + 1, end)
             chars = 0
         if not chars:
@@ -39,6 +51,11 @@ def passages(document: str) -> Iterator[Passage]:
         end, chars = last, chars + size
     if chars:
         yield Passage(current, "\n".join(lines[start:end]), start + 1, end)
+
+
+def prose(text: str) -> str:
+    """`text` on one line, without the addresses, images and markup that a reader's eye skips."""
+    return " ".join(_MARKUP.sub(" ", text).split())
 
 
 def _blocks(lines: list[str]) -> Iterator[tuple[tuple[str, ...], int, int]]:

@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 
 from waggle.git import git
-from waggle.memory.frames import Draft
-from waggle.memory.passages import passages
+from waggle.memory.frames import Draft, Frame
+from waggle.memory.passages import passages, prose
 from waggle.memory.shelf import Shelf
 from waggle.memory.workspaces import Place, Workspace
 from waggle.scan.secrets import Redactor
@@ -22,6 +22,7 @@ MAX_FRAME_CHARS = 4000
 MAX_DOCUMENT_BYTES = 1_000_000
 MAX_TOTAL_BYTES = 10_000_000
 BATCH = 500
+MIN_INTRODUCTION_WORDS = 4
 
 _DOCUMENT = re.compile(
     r"\.(md|mdx|markdown|rst|adoc|txt)$|(^|/)(readme|contributing|changelog|changes|faq|news)$", re.I
@@ -54,6 +55,17 @@ class RepositoryIndex:
             documents = _documents(place.checkout, place.head, self._redactor, commits[0].created_at)
             self._mirror(workspace.id, [*reversed(commits), *documents])
             self._store.change("UPDATE workspaces SET indexed_head = ? WHERE id = ?", place.head, workspace.id)
+
+    def introduction(self, workspace_id: str) -> Frame | None:
+        """The first passage of the top README that is more than logos and badges."""
+        rows = self._store.rows(
+            "SELECT id FROM frames WHERE workspace_id = ? AND origin = 'repository' AND superseded_by IS NULL"
+            " AND (source LIKE 'readme:%' OR source LIKE 'readme.%') AND source NOT LIKE 'readme.%.%'"
+            " ORDER BY CAST(substr(source, instr(source, ':') + 1) AS INTEGER)",
+            workspace_id,
+        )
+        frames = self._shelf.get([frame_id for (frame_id,) in rows])
+        return next((frame for frame in frames if len(prose(frame.content).split()) >= MIN_INTRODUCTION_WORDS), None)
 
     def _mirror(self, workspace_id: str, drafts: list[Draft]) -> None:
         wanted = {draft.external_id: draft for draft in drafts if draft.content}

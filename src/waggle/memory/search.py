@@ -81,6 +81,14 @@ class Search:
             if (frame := frames.get(rows["seq"][at]))
         ]
 
+    def unknown(self, workspace_id: str, terms: Sequence[str]) -> set[str]:
+        """Those of `terms` that no live frame of the workspace has."""
+        postings = {term: self._postings(term) for term in terms[:MAX_TERMS]}
+        with self._turn:
+            catalog = self._catalogs.setdefault(workspace_id, Catalog(self._store, workspace_id))
+            catalog.catch_up()
+            return {term for term, seqs in postings.items() if not catalog.find(seqs)[1].any()}
+
     def _postings(self, term: str) -> NDArray[np.int64]:
         """The `seq` of a frame for each time that it has `term`."""
         listed = self._store.value("SELECT group_concat(doc) FROM frame_postings WHERE term = ?", term)

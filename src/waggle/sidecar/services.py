@@ -41,7 +41,7 @@ class Services:
         self.agent_variables = {name: tool.id for tool in load_tools().values() for name in tool.session_variables}
         tools = [tool.adapter for tool in load_tools().values() if tool.adapter]
         self.registry = registry = Registry(
-            store, [*(ToolExecutor(tool, tools) for tool in tools), MemoryExecutor(memory.search, memory.meanings)]
+            store, [*(ToolExecutor(tool, tools) for tool in tools), MemoryExecutor(memory, config.search.model)]
         )
         self.records = Records(store)
         self.supervisor = Supervisor(store, self.records, memory.shelf, redactor)
