@@ -2,4 +2,4 @@
 
 from waggle.tools.tool import Tool
 
-TOOL = Tool("openclaw", "OpenClaw", __name__, rank=7)
+TOOL = Tool("openclaw", "OpenClaw", __name__, rank=7, session_variables=("OPENCLAW_SHELL",))

@@ -2,4 +2,4 @@
 
 from waggle.tools.tool import Tool
 
-TOOL = Tool("opencode", "opencode", __name__, rank=8)
+TOOL = Tool("opencode", "opencode", __name__, rank=8, session_variables=("OPENCODE",))
