@@ -1,31 +1,35 @@
-"""Rules that lift lasting decisions and constraints out of a conversation."""
+"""Rules that lift lasting decisions and constraints out of what a user says to an agent.
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+They read English, use no model and do no I/O. A wrong note is worse than none, so what is unclear is left alone.
+"""
 
+from waggle.memory.lifting import cues
+from waggle.memory.lifting.acceptance import accepted
+from waggle.memory.lifting.comparison import restates, reversed_by
+from waggle.memory.lifting.findings import importance
+from waggle.memory.lifting.note import Lifted
+from waggle.memory.lifting.speech import own_sentences
+from waggle.memory.lifting.statements import stated
+from waggle.memory.lifting.wording import plain, terms
 
-@dataclass(frozen=True)
-class Lifted:
-    kind: Literal["decision", "constraint"]
-    text: str
-    accepted: bool = False
+__all__ = ["Lifted", "importance", "lift", "restates", "reversed_by"]
 
-
-def lift(prompt: str, previous_answer: str | None) -> list[Lifted]:
-    rules = re.findall(r"(?im)(?:^|(?<=\. ))(?:always|never|from now on|we decided)\b[^\n?]{5,380}$", prompt[:8000])
-    return [Lifted("decision" if "decided" in rule else "constraint", rule) for rule in rules]
-
-
-def reversed_by(new: Lifted, earlier: Sequence[str]) -> list[int]:
-    dropped = re.search(r"instead of (\w+)", new.text.lower())
-    return [index for index, text in enumerate(earlier) if dropped and dropped[1] in text.lower() and text != new.text]
+_MOST_NOTES = 12
 
 
-def restates(text: str, earlier: str) -> bool:
-    return text.lower().split() == earlier.lower().split()
+def lift(prompt: str, previous_answer: str | None, previous_prompt: str | None = None) -> list[Lifted]:
+    """The notes in `prompt`. `previous_prompt` gives an accepted option its subject when the answer names none."""
+    sentences = own_sentences(prompt)
+    revising = bool(cues.CHANGE_OF_MIND.search(plain(" ".join(sentence.text for sentence in sentences[:4]))))
+    notes = list(dict.fromkeys(stated(sentences, revising=revising)))[:_MOST_NOTES]
+    choice = accepted(sentences, previous_answer, previous_prompt, revising=revising) if previous_answer else None
+    if choice is None:
+        return notes
+    # "Let's go with Huey" is the acceptance itself, and the option's words say more.
+    chosen = set(terms(plain(choice.text)))
+    return [choice, *(note for note in notes if not _echoes(note, chosen))]
 
 
-def importance(answer: str) -> Literal["normal", "high", "critical"]:
-    return "high" if "root cause" in answer.lower() else "normal"
+def _echoes(note: Lifted, chosen: set[str]) -> bool:
+    said = plain(note.text)
+    return note.kind == "decision" and (bool(chosen.intersection(terms(said))) or "option" in said or len(said) < 40)

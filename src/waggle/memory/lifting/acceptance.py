@@ -1,0 +1,125 @@
+"""Whether a short reply takes up something lasting that the agent proposed."""
+
+import re
+import textwrap
+
+from waggle.memory.lifting import cues
+from waggle.memory.lifting.note import LONGEST_NOTE, SUBJECT_MARK, Lifted
+from waggle.memory.lifting.offers import CHORE, Offer, offered
+from waggle.memory.lifting.speech import Sentence, split
+from waggle.memory.lifting.wording import pattern, phrases, plain, terms
+
+_YES = r"""(?:yes|yeah|yep|yup|ya|ok|okay|k|sure|alright|all right|right|fine|good|great|perfect|cool|agreed|deal|hm+
+    |fair enough|fair|then|well|so|thanks|nice|actually)"""
+_TAKE = r"""(?:(?:lets|we will|i will|i would|we|i|just) )*(?:go(?:ing)? (?:with|for)|go|do|use|take|pick|choose|prefer
+    |like|want|vote|stick with)"""
+_PLACES = {"first": 0, "former": 0, "second": 1, "middle": 1, "third": 2, "fourth": 3, "last": -1, "latter": -1}
+_PLACES |= {"1st": 0, "2nd": 1, "3rd": 2, "one": 0, "two": 1, "three": 2, "four": 3}
+_OPENING = rf"(?:^|[.,;:!] | - )(?:{_YES},? )*(?:{_TAKE} )?(?:the )?"
+_CLOSING = (
+    r"(?= ?(?:[.,;:!)](?!\d)|$|- )| (?:it is|then|is|sounds|makes|looks|works|seems|for|but|with|since|because)\b)"
+)
+_POINTER = pattern(rf"""
+    {_OPENING}(?:(?:option|approach|number|no\.|plan) ?#?(\w+)\b|[#(]?(\d|[a-f]){_CLOSING}
+    |(first|second|third|fourth|last|middle|former|latter|1st|2nd|3rd)(?: (?:one|option|approach)\b|{_CLOSING}))
+""")
+_NAMED = pattern(rf"{_OPENING}([\w.+#/@ -]{{2,40}}?)(?: (?:one|option|approach|route))?{_CLOSING}")
+_ASSENT = pattern(rf"""
+    ^(?:{_YES}\b[ ,.!]*)+(?:$|lets\W*$|switch|(?:and|but|set|make|use|start|we)\b)|^(?:\+1|👍)
+    |\b(?:sounds? (?:good|great|right|fine|reasonable|sensible|like a plan)|makes sense|works for me|go (?:ahead|for it)
+    |(?:do|use|adopt|go with|take) (?:it|that|this|your|what you)|i (?:agree|accept|like (?:it|that))|agreed|approved|lgtm
+    |convinced|sold|make it so|good (?:idea|call|plan)|that works|you are right|make (?:that|it|this) (?:the|a|our))\b
+""")
+_REFUSAL = pattern(r"""
+    ^(?:no|nah|nope|not|neither|none|wait|hold)\b|\b(?:do not (?:do|like|want|think)|not (?:now|that|convinced|sold)
+    |rather not|instead|let me think|but (?:no|not|first|use)|skip|leave it|park)\b
+""")
+_TRIAL = phrases(r"try|see (?:if|how|what)|both|first(?=[.,]|$)(?<!the first)(?<!^first)|explain|tell me|more about")
+_NOT_A_CHOICE = phrases(r"""
+    (?:found|are|see|spotted) (?:\w+ ){0,2}(?:issues|problems|bugs|failures|errors|files|causes)|next steps|steps|causes
+    |failing|remaining|to-?do|left to do|(?:start|begin) with\?|first\?|names|titles|subject lines|wordings?|taglines?
+""")
+_LABEL_MENTION = re.compile(r"(?:option |approach |\(|#|\b(?:with|pick|recommend|suggest|choose|towards?|is) )(\d|[a-f])"
+                            r"(?=[).,;:]|$| (?:for|since|because|as|here|if|is)\b)")  # fmt: skip
+_SPEAKER = pattern(r"""(?i)
+    ^(?:I(?:['’]d| would)?(?: \w+ly)? (?:recommend|suggest|propose|go with|pick|choose)(?: that| we)?
+    |My (?:recommendation|suggestion|pick|proposal)(?: is| would be|:)(?: to)?|I(?:['’]d| would)) (?=\S)
+""")
+_POINTS_BACK = re.compile(r"\b(?:it|that|those|them|this)\b\W*(?:$|for\b|as\b|the\b|a\b|here\b)")
+_LONGEST_REPLY = 300
+_LONGEST_SUBJECT = 120
+
+
+def accepted(sentences: list[Sentence], answer: str, question: str | None, *, revising: bool) -> Lifted | None:
+    """The option or recommendation in `answer` that the user took. `question` is what they had asked."""
+    reply = plain(" ".join(sentence.text for sentence in sentences[:2]))[:_LONGEST_REPLY]
+    if not sentences or not (_POINTER.search(reply) or _ASSENT.search(reply) or _NAMED.match(reply)):
+        return None
+    opening = plain(sentences[0].text)
+    if cues.ruled_out(opening) or _TRIAL.search(opening) or cues.FOR_A_WHILE.search(reply):
+        return None
+    offer = offered(answer)
+    choice = _picked(reply, offer)
+    if choice is None and _ASSENT.search(opening) and not _REFUSAL.search(reply):
+        choice = _recommended(offer)
+    if not choice or _is_one_off(plain(choice), offer):
+        return None
+    subject = _subject(offer, question)
+    text = textwrap.shorten(_SPEAKER.sub("", choice), LONGEST_NOTE - len(subject), placeholder="…")
+    return Lifted("decision", text + subject, True, revising or bool(cues.CHANGE_OF_MIND.search(plain(choice))))
+
+
+def _picked(reply: str, offer: Offer) -> str | None:
+    """The option that `reply` points to by label, place or name."""
+    options = list(offer.options.values())
+    for pointer in _POINTER.finditer(reply):
+        label = pointer[1] or pointer[2] or pointer[3]
+        if label in offer.options:
+            return offer.options[label]
+        if label in _PLACES and -len(options) <= _PLACES[label] < len(options):
+            return options[_PLACES[label]]
+    name = _NAMED.match(reply)
+    wanted = set(terms(name[1])) if name else set()
+    named = [option for option in options if wanted and wanted <= set(terms(plain(option))[:6])]
+    if len(named) == 1:
+        return named[0]
+    recommended = _recommended(offer) if wanted and not _REFUSAL.search(reply) else None
+    return recommended if recommended and wanted <= set(terms(plain(recommended))) else None
+
+
+def _recommended(offer: Offer) -> str | None:
+    marked = [option for option in offer.options.values() if re.search(r"(?i)\((?:recommended|my pick)", option)]
+    if marked:
+        return marked[0]
+    index = offer.recommendation
+    if index is None:
+        return None
+    # A yes answers the last thing asked, and "shall I run the tests?" decides nothing.
+    if offer.prose[-1].endswith("?") and CHORE.search(plain(offer.prose[-1])):
+        return None
+    sentence = offer.prose[index]
+    said = plain(sentence)
+    if offer.options and (label := _LABEL_MENTION.search(said)) and label[1] in offer.options:
+        return offer.options[label[1]]
+    if offer.options and (place := re.search(r"\bthe (first|second|third|last|former|latter)\b", said)):
+        return _picked(place[1], offer)
+    if index and _POINTS_BACK.search(said):
+        return f"{offer.prose[index - 1]} {sentence}"
+    return None if sentence.endswith(":") or (sentence.endswith("?") and " or " in said) else sentence
+
+
+def _is_one_off(choice: str, offer: Offer) -> bool:
+    if cues.LASTING.search(choice) or re.search(r"\b(?:every|always|never)\b", choice):
+        return False
+    around = plain(" ".join([offer.lead_in, *offer.prose[-1:]])) if offer.options else ""
+    return bool(CHORE.search(choice) or cues.FOR_A_WHILE.search(choice) or _NOT_A_CHOICE.search(around))
+
+
+def _subject(offer: Offer, question: str | None) -> str:
+    """What the choice was about, in the words of the list's lead-in or else of the user's question."""
+    subject = offer.lead_in.rstrip(":")
+    if len(terms(plain(subject))) < 4 and question:
+        subject = "".join(split(question.strip()[:400].partition("\n")[0])[:1])
+    elif len(terms(plain(subject))) < 2:
+        return ""
+    return f"{SUBJECT_MARK}{textwrap.shorten(subject, _LONGEST_SUBJECT, placeholder='…')})" if subject else ""

@@ -1,0 +1,192 @@
+"""How a new note stands to an earlier one: the same again, its reversal, or about something else."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from waggle.memory.lifting import cues
+from waggle.memory.lifting.note import LONGEST_NOTE, SUBJECT_MARK, Lifted
+from waggle.memory.lifting.wording import pattern, plain, terms
+
+_END = r"(?=[,;:!()]|\.(?: |$)| - |$| (?:and|but|so|because|since|as|after all|in favou?r of|use|we|go with)\b)"
+_REFUSED = pattern(rf"""
+    \b(?:instead of|rather than|no longer|no more|never|not|cannot|no|nobody|avoid|stop(?:ped)?|without|away from
+    |done with|take back|(?:mov\w+|migrat\w+) off|get rid of) (.+?){_END}
+    |\b(?:(?:drop|scrap|ditch|abandon|forget|retir)(?:e|p?ing|p?ed)?|replac\w+|swap\w*|(?:switch|mov|migrat|chang)\w*[ ]
+    (?:\w+ ){{0,3}}?from|prefer \S+ (?:over|to)) (?:about )?(.+?)(?:{_END}|(?= (?:with|for|to)\b))
+    |((?:[\w.+#/-]+ ){{1,3}})(?:is|are|was) (?:now )?(?:(?:out|off|gone|dead){_END}|banned|forbidden|a mistake|off.limits)
+""")
+_PURPOSE = pattern(r"""
+    \b(?:for|in|on) ((?:[\w./-]+ ?){1,4}?)(?=[,;:.!]|$| (?:we|use|is|are|instead|and|not|from)\b)
+    |^((?:[\w./-]+ ){1,3}?)(?:uses?|runs? on|will use|stays? on)\b
+""")
+_ALLOWS = re.compile(r"\b(?:(?:is|are) (?:now )?(?:fine|ok|okay|allowed|permitted)|(?:can|may) now|you (?:can|may))\b")
+_EXCEPTION = re.compile(r"\b(?:except|unless|exception|only (?:when|if))\b")
+_NUMBERS = dict(
+    zip(["one", "two", "three", "four", "five", "six", "eight", "ten"], [1, 2, 3, 4, 5, 6, 8, 10], strict=True)
+)
+_NUMBER_WORD = re.compile(rf"\b(?:{'|'.join(_NUMBERS)})\b")
+_UNTELLING = frozenset(
+    terms("""
+    always never ever use using used now going forward go lets decided decision agreed settled rule convention policy
+    repo repository project codebase here everywhere anywhere every everything need want make sure remember stick chose
+    instead rather actually switch switching good future new longer anymore stay keep thing call prefer enough whole
+    fine ok okay allowed idea plan mind changed cannot
+    """)
+)
+# Choices that exclude one another, for when the user names the new one and not the old.
+_RIVALS = [
+    frozenset(terms(family))
+    for family in (
+        "npm pnpm yarn bun", "pip poetry uv pipenv pdm conda", "tabs spaces", "maven gradle bazel", "cmake meson",
+        "postgres postgresql mysql mariadb sqlite mongodb mongo dynamodb", "rest graphql grpc trpc",
+        "jest vitest mocha", "pytest unittest", "rspec minitest", "cypress playwright selenium",
+        "react vue svelte angular", "redux zustand mobx jotai", "riverpod bloc", "webpack vite esbuild rollup parcel",
+        "django flask fastapi", "express fastify koa hono", "prisma drizzle typeorm sequelize knex",
+        "helm kustomize", "terraform pulumi cloudformation cdk opentofu", "aws gcp azure", "vercel netlify heroku",
+        "kafka rabbitmq sqs nats", "celery rq huey dramatiq", "avro protobuf", "jwt sessions", "yaml toml",
+        "black ruff", "prettier biome", "tailwind styled-components sass", "camelcase snake_case kebab-case",
+        "british american", "pandas polars", "pytorch tensorflow jax", "moment dayjs date-fns luxon",
+    )
+]  # fmt: skip
+
+
+@dataclass(frozen=True)
+class _Stance:
+    said: str
+    wanted: frozenset[str]
+    refused: tuple[frozenset[str], ...]
+    purpose: frozenset[str]
+    """What the note is limited to: "for caching", "in tests"."""
+    topic: frozenset[str]
+    """Every telling term, those of an accepted note's subject too."""
+
+
+def restates(text: str, earlier: str) -> bool:
+    """Whether `text` says nothing that `earlier` does not."""
+    new, old = _stance(text), _stance(earlier)
+    if not new.topic:
+        return new.said == old.said
+    return (
+        new.wanted <= old.wanted
+        and set(new.refused) <= set(old.refused)
+        and _same_order(new, old)
+        # Leaving out "in tests" makes a wider rule, not the same one.
+        and old.purpose <= new.topic
+        and bool(_EXCEPTION.search(new.said)) == bool(_EXCEPTION.search(old.said))
+        and bool(_ALLOWS.search(new.said)) == bool(_ALLOWS.search(old.said))
+        and 2 * len(new.topic) >= len(old.wanted.union(*old.refused[:1])) - len(old.refused[:1])
+    )
+
+
+def reversed_by(new: Lifted, earlier: Sequence[str]) -> list[int]:
+    """The indexes of the notes in `earlier` that `new` overturns."""
+    stance = _stance(new.text)
+    return [
+        index
+        for index, text in enumerate(earlier)
+        if _overturns(stance, _stance(text), revises=new.revises) and not restates(new.text, text)
+    ]
+
+
+def _overturns(new: _Stance, old: _Stance, *, revises: bool) -> bool:
+    if _EXCEPTION.search(new.said) or _about_different_things(new, old):
+        return False
+    return (
+        _refuses_what_was_wanted(new, old, revises)
+        or _wants_what_was_refused(new, old, revises)
+        or _changes_a_number(new, old, revises)
+        or _names_a_rival(new, old, revises)
+        or (revises and _fills_the_same_slot(new, old))
+    )
+
+
+def _about_different_things(new: _Stance, old: _Stance) -> bool:
+    return bool(new.purpose and old.purpose) and not (new.purpose & old.topic or old.purpose & new.topic)
+
+
+def _refuses_what_was_wanted(new: _Stance, old: _Stance, revises: bool) -> bool:
+    for refused in new.refused:
+        if any(refused <= also for also in old.refused):
+            continue
+        if refused <= old.wanted:
+            # A word in passing is not a choice: "pnpm, not npm" leaves "publish to npm on each tag" standing.
+            if revises or len(old.wanted - refused - new.topic) <= 1:
+                return True
+        elif revises and 2 * len(refused & old.wanted) > len(refused):
+            return True
+    return False
+
+
+def _wants_what_was_refused(new: _Stance, old: _Stance, revises: bool) -> bool:
+    relents = revises or bool(_ALLOWS.search(new.said))
+    for refused in old.refused:
+        if any(refused & also for also in new.refused):
+            continue
+        if refused == new.wanted or (relents and 3 * len(refused & new.wanted) >= 2 * len(refused)):
+            return True
+    return False
+
+
+def _changes_a_number(new: _Stance, old: _Stance, revises: bool) -> bool:
+    now, before = _numbers(new.wanted), _numbers(old.wanted)
+    if not now or not before or now & before:
+        return False
+    ours, theirs = new.wanted - now, old.wanted - before
+    if revises or cues.LASTING.search(new.said):
+        # "Upload timeout" and "login timeout" each have a word that the other lacks.
+        return bool(ours) and (ours <= theirs or theirs <= ours or len(ours & theirs) > 2) and bool(theirs)
+    return bool(ours) and ours == theirs
+
+
+def _names_a_rival(new: _Stance, old: _Stance, revises: bool) -> bool:
+    for family in _RIVALS:
+        now, before = new.wanted & family, old.wanted & family
+        if now and before and not now & before and not {"postgr", "postgresql"} <= now | before:
+            same_subject = new.wanted - family == old.wanted - family
+            # "Switch to SQLite for tests" narrows "we use Postgres" and does not end it.
+            return same_subject or (revises and (not new.purpose or bool(new.purpose & old.topic)))
+    return False
+
+
+def _fills_the_same_slot(new: _Stance, old: _Stance) -> bool:
+    """Whether both say "<subject> is <something>" of one subject, and differ in the something."""
+    slots = [re.search(r"([^,.:;]+?) (?:(?:is|are) going to be|will be|is|are|uses?|go(?:es)? in|lives? in) ", stance.said)
+             for stance in (new, old)]  # fmt: skip
+    now, before = (_telling(slot[1]) if slot else frozenset() for slot in slots)
+    same_subject = bool(now) and now == before and len(old.wanted - now) <= 2
+    same_purpose = bool(new.purpose) and new.purpose == old.purpose and len(old.wanted - old.purpose) <= 2
+    if same_subject or same_purpose:
+        return not (old.wanted - now - old.purpose) & new.wanted and bool(old.wanted - new.topic)
+    return False
+
+
+def _same_order(new: _Stance, old: _Stance) -> bool:
+    """Tells "tabs in Go, spaces in YAML" from "spaces in Go, tabs in YAML"."""
+    if len(new.wanted) < 4:
+        return True
+    ours, theirs = ([term for term in dict.fromkeys(terms(it.said)) if term in new.wanted] for it in (new, old))
+    return ours == theirs
+
+
+def _stance(text: str) -> _Stance:
+    choice, _, subject = plain(text[: 2 * LONGEST_NOTE]).replace("`", "").partition(SUBJECT_MARK)
+    said = _NUMBER_WORD.sub(lambda word: str(_NUMBERS[word[0]]), choice)
+    said = re.sub(r"(?<=\d)(?=(?:ms|s|m|h|d|[kmg]b)\b)", " ", said)
+    bare = cues.LASTING.sub("", said)
+    refused = (_telling(found[1] or found[2] or found[3]) for found in _REFUSED.finditer(bare))
+    return _Stance(
+        said,
+        wanted=_telling(_REFUSED.sub(",", bare)),
+        refused=tuple(filter(None, refused)),
+        purpose=_telling(" ".join(found[1] or found[2] for found in _PURPOSE.finditer(bare))),
+        topic=_telling(f"{bare} {subject}"),
+    )
+
+
+def _telling(said: str) -> frozenset[str]:
+    return frozenset(terms(said)) - _UNTELLING
+
+
+def _numbers(among: frozenset[str]) -> frozenset[str]:
+    return frozenset(term for term in among if term[0].isdigit())

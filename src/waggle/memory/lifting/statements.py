@@ -1,0 +1,133 @@
+"""Turns the sentences that lay something down into notes that can be read alone."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+
+from waggle.memory.lifting import cues
+from waggle.memory.lifting.note import LONGEST_NOTE, Kind, Lifted
+from waggle.memory.lifting.speech import Sentence
+from waggle.memory.lifting.wording import CLAUSE, pattern, phrases, plain, terms, unquoted
+
+_CHATTER = pattern(r"""(?i)^(?:
+    (?:ok(?:ay)?|k|oh|ah|ugh|hm+|um+|hey|hi|yeah|yep|yes|nope|nah|and|but|so|also|actually|btw|by the way|fyi|alright
+    |please|pls|anyway|thanks|thank you|remember that|note that|keep in mind that|then)\b[\s,.:!-]*
+    |(?:no|well|right|fine|good|great|cool|nice|sure|wait|look|sorry|again|remember|note|important|heads up|good catch
+    |for the record|just so you know|one (?:more|last|other) [\w ]{3,20}?|for future reference) ?[,:!-]\s+
+)+""")
+_JOINT = re.compile(r"[,;:] +(?:and |but |so )?| [-–—] | (?:but|so) (?!that\b)| and (?=remember|from now|always|never)")
+_ERRAND = pattern(r"""
+    ^(?:(?:now|just|then|go|first) )?(?:(?:can|could|would) you(?! (?:always|never))|you (?:just|\w+ed|made|put|did|wrote)
+    |i (?:see|saw|noticed|know i said)|yours|fix|add|rewrite|redo|revert|undo|remove|rename|update|change|check|port|move
+    |implement|create|build|set (?:it |that )?up|wire|start|swap|convert|lose|take (?:it|that)|get rid|carry on|go ahead
+    |scaffold|refactor|finish|rip|delete|clean|try|show|tell|let me|looks? (?:good|fine)|that works)\b
+""")
+_ASIDE_IN_BRACKETS = re.compile(r" \(([^()]{20,300})\)")
+_POINTS_BACK = pattern(rf"""
+    ^(?:it|its|that|they|those|these|this (?:is|was|must|should|has|one))\b
+    |^(?:[\w ]{{0,20}}[,:] )?(?:(?:we|you|lets|always|never|ever|do|not|must|should|will|are|from now on) )+
+    \w+(?: with| to| on)? (?:it|that|this|them|those|these)(?: (?:again|way|one|file|folder|like|in|on|to|by|for)\b|\W*$|,)
+    |{CLAUSE}(?:make|do) (?:it|that|this) (?:a|the|our|every|from)\b
+""")
+_NO_SUBJECT = frozenset(
+    terms("""
+    always never ever use way thing rule convention policy standard decided decision settled final agreed going go
+    forward now future reference good lets make remember keep mind note repo project codebase here every everywhere time
+    true exception exceptions stick option first second third last latter former plan change changed scratch forget said
+    like want yes ok okay fine sure idea suggestion recommendation pick approach take back wrong thought important new
+    hard house applies period know call switch correction negotiable non-negotiable team instead right done
+    """)
+)
+_EXPLAINS = pattern(r"^(?:use|only|not|no|instead|because|otherwise|it (?:is|has|gets|breaks)|they are|those are)\b")
+_FICTION = phrases(r"""
+    (?:write|compose|generate|create|draft|craft|tell) (?:me |us )?(?:an? |the |some )?(?:[\w-]+ ){0,4}?
+    (?:story|poem|song|lyrics|rap|essay|novel|scene|monologue|dialogue|speech|joke|letter|haiku|limerick|tweet|email)
+    |role-?play|act as|you are an?|pretend|in character
+""")
+_DOCUMENT_SENTENCES = 9
+
+
+def stated(sentences: list[Sentence], *, revising: bool) -> Iterator[Lifted]:
+    """The notes among what the user said."""
+    said = [plain(unquoted(sentence.text)) for sentence in sentences]
+    if _FICTION.search(" ".join(said[:2])):
+        return
+    wary = len(sentences) >= _DOCUMENT_SENTENCES or sum(len(text) for text in said) > 900
+    short = (sentence for sentence in sentences if len(sentence.text) <= 2 * LONGEST_NOTE)
+    for _, line in groupby(short, key=lambda sentence: sentence.line):
+        yield from _notes(list(line), revising, wary)
+
+
+def _notes(line: list[Sentence], revising: bool, wary: bool) -> Iterator[Lifted]:
+    notes: list[tuple[Kind, str]] = []
+    before, before_was_note = "", False
+    for sentence in line:
+        kind, text = _judged(sentence, revising, wary)
+        said = plain(unquoted(text))
+        leans = bool(_POINTS_BACK.search(said)) or not _has_subject(text)
+        if before_was_note and _continues(notes[-1][1], text, said, is_note=bool(kind), leans=leans, revising=revising):
+            notes[-1] = (notes[-1][0], _joined(notes[-1][1], text))
+            continue
+        earlier = plain(unquoted(before))
+        usable = _has_subject(before) and not cues.ruled_out(earlier)
+        if kind and leans:
+            # "Tabs in Makefiles. That's the rule." The sentence before is the subject, if it has one of its own.
+            kind = kind if usable and not before_was_note and not _ERRAND.match(earlier) else None
+            text = _joined(before, text)
+        elif kind and usable and not before_was_note and cues.CHANGE_OF_MIND.search(earlier):
+            text = _joined(before, text)
+        if kind and len(text) <= LONGEST_NOTE:
+            notes.append((kind, text))
+        before, before_was_note = text, bool(kind) and len(text) <= LONGEST_NOTE
+    for kind, text in notes:
+        yield Lifted(kind, text, revises=revising)
+
+
+def _judged(sentence: Sentence, revising: bool, wary: bool) -> tuple[Kind | None, str]:
+    """What the sentence lays down, and the part of it that does."""
+    for part in (*_ASIDE_IN_BRACKETS.findall(sentence.text), sentence.text):
+        text = _without_errands(_CHATTER.sub("", part))
+        # "btw" and "remember" are no part of the note, but they show that it is meant to be kept.
+        aside = bool(cues.ASIDE.search(part.lower()))
+        announced = sentence.announced and part is sentence.text
+        kind = cues.kind_of(plain(unquoted(text)), announced=announced, aside=aside, revising=revising, wary=wary)
+        if kind:
+            break
+    return kind, text
+
+
+def _without_errands(text: str) -> str:
+    """`text` without the clauses at either end that are about the task in hand."""
+    joints = list(_JOINT.finditer(unquoted(text)))
+    if not joints:
+        return text
+    spans = zip([0, *(joint.end() for joint in joints)], [*(joint.start() for joint in joints), len(text)], strict=True)
+    kept = [(start, end) for start, end in spans if not _is_errand(plain(text[start:end]))]
+    if not kept:
+        return text
+    start, end = kept[0][0], kept[-1][1]
+    # "From now on, add a test with each fix" is no errand, and nothing may shed its doubt or its time limit.
+    if not _has_subject(text[start:end]) or cues.ruled_out(plain(unquoted(text[:start]))):
+        return text
+    return _CHATTER.sub("", text[start:end])
+
+
+def _is_errand(clause: str) -> bool:
+    return bool(_ERRAND.match(clause)) and not cues.LASTING.search(clause)
+
+
+def _continues(note: str, text: str, said: str, *, is_note: bool, leans: bool, revising: bool) -> bool:
+    """Whether `text` is more about the rule in `note` than a rule of its own."""
+    if len(note) + len(text) + 2 > LONGEST_NOTE or _ERRAND.match(said) or not _has_subject(text):
+        return False
+    if not is_note:
+        return bool(_EXPLAINS.match(said) or (revising and not leans)) and not cues.ruled_out(said)
+    return leans or revising or bool(_EXPLAINS.match(said) and not said.startswith("no "))
+
+
+def _has_subject(text: str) -> bool:
+    return any(term not in _NO_SUBJECT and (len(term) > 1 or text.count(" ") > 4) for term in terms(plain(text)))
+
+
+def _joined(first: str, second: str) -> str:
+    return f"{first} {second}" if first.endswith((".", "!", ":")) else f"{first}. {second}"
