@@ -52,6 +52,10 @@ class Store:
         row = self.row(sql, *values)
         return row[0] if row else None
 
+    def last_seq(self, table: str) -> int:
+        """The highest `seq` that `table` has ever had, so that none is used twice."""
+        return self.value("SELECT seq FROM sqlite_sequence WHERE name = ?", table) or 0
+
     def by_prefix(self, table: str, prefix: str, workspace_id: str | None = None) -> list[sqlite3.Row]:
         """The rows whose id starts with `prefix`: at most two, which is enough to tell that it is ambiguous."""
         sql = f"SELECT * FROM {table} WHERE id BETWEEN ? AND ? AND workspace_id = coalesce(?, workspace_id) LIMIT 2"

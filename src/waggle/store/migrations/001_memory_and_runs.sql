@@ -26,6 +26,7 @@ CREATE TABLE frames (
     session_id TEXT,
     external_id TEXT,
     superseded_by TEXT,
+    destination TEXT,
     title TEXT,
     content TEXT NOT NULL
 );
@@ -56,6 +57,7 @@ CREATE TABLE receipts (
     destination TEXT NOT NULL,
     path TEXT NOT NULL,
     frame_ids TEXT NOT NULL,  -- list of ids
+    sensitivity TEXT NOT NULL,
     hash TEXT NOT NULL,
     at INTEGER NOT NULL,
     run_id TEXT,

@@ -1,0 +1,1 @@
+"""WaggleDance: the protocol that agents speak, the one log that keeps it, and the feed that shows it."""
