@@ -2,6 +2,7 @@ import signal
 
 import pytest
 from hypothesis import settings
+from support.hooked import HookedSession
 from support.model_server import ModelServer
 from support.stand_in import StandIn
 from support.user import User
@@ -26,3 +27,11 @@ def claude(waggle):
 def model():
     with ModelServer() as server:
         yield server
+
+
+@pytest.fixture
+def session(waggle):
+    """A Claude Code session whose hooks reach a sidecar that is ready for them."""
+    waggle.recall("warm")
+    waggle.post("/api/waggle/signals", 201, type="test:ready", content="The secret rules are loaded.")
+    return HookedSession(waggle)

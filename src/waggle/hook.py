@@ -39,7 +39,7 @@ def main(home: str, tool: str, *flags: str) -> None:
         head = b"\0".join([tool.encode(), b"%d" % at, *map(b"=".join, posix.environ.items())])
         sidecar = _socket.socket(_socket.AF_UNIX)
         sidecar.connect("hook.sock")
-        sidecar.sendall(b"%d %d\n%b%b" % (len(head), len(payload), head, payload))
+        sidecar.sendall(b"%d %d\n" % (len(head), len(payload)) + head + payload)
         read(sidecar.fileno(), reply)
     except OSError:
         reply.clear()

@@ -10,6 +10,9 @@ OPEN_TO_AGENTS = {
     "POST /api/memory/frames",
     "POST /api/memory/search",
     "POST /api/route-proposals",
+    "POST /api/waggle-dance/signal",
+    "POST /api/waggle-dance/signals",
+    "POST /api/waggle/signals",
 }
 
 

@@ -163,6 +163,16 @@ class User:
         self.api.get(f"/api/runs/{run['id']}/events")
         return self.api.get(f"/api/runs/{run['id']}").json()["run"]
 
+    def feed(self, kind=None):
+        """Oldest first."""
+        entries = self.api.get("/api/waggle/signals", params={"limit": 200}).json()["signals"]
+        return [entry for entry in reversed(entries) if kind in (None, entry["type"])]
+
+    def found(self, query, **having):
+        """The frames that a search finds and that have these values."""
+        frames = self.post("/api/memory/search", workspaceId=self.workspace_id, query=query, limit=100)["results"]
+        return [frame for frame in frames if having.items() <= frame.items()]
+
     def stored_bytes(self):
         files = [path for path in self.waggle_home.rglob("*") if path.is_file() and "cache" not in path.parts]
         return b"".join(path.read_bytes() for path in files)

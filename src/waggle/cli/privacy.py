@@ -12,6 +12,11 @@ RULES = {
     "deny": "Send nothing to DESTINATION, not even a task.",
     "reset": "Give DESTINATION the default again: normal notes only.",
 }
+SWITCHES = {
+    "personal": "Let personal notes be sent, or not.",
+    "excerpts": "Let agents recall conversations held with other vendors, or not.",
+    "capture": "Let hooks record what happens here, or not.",
+}
 
 
 @click.group()
@@ -38,16 +43,18 @@ def _add_rule_command(action: str) -> None:
         _change({"rule": {"destination": destination, "action": action}}, as_json)
 
 
+def _add_switch_command(switch: str) -> None:
+    @policy.command(switch, help=SWITCHES[switch])
+    @click.argument("state", type=click.Choice(["on", "off"], case_sensitive=False))
+    @json_option
+    def set_switch(state: str, as_json: bool) -> None:
+        _change({switch: state == "on"}, as_json)
+
+
 for _action in RULES:
     _add_rule_command(_action)
-
-
-@policy.command()
-@click.argument("state", type=click.Choice(["on", "off"], case_sensitive=False))
-@json_option
-def personal(state: str, as_json: bool) -> None:
-    """Let personal notes be sent, or not."""
-    _change({"personal": state == "on"}, as_json)
+for _switch in SWITCHES:
+    _add_switch_command(_switch)
 
 
 def _change(change: Json, as_json: bool) -> None:
@@ -63,6 +70,8 @@ def _describe_policy(rules: Json) -> list[str]:
         ["Confidential notes", ", ".join(["local", *rules["allowed"]])],
         ["Private notes", "local"],
         ["Personal notes", "sent like other notes" if rules["personal"] else "never sent"],
+        ["Excerpts", "any agent may recall them" if rules["excerpts"] else "go back only where they came from"],
+        ["Capture by hooks", "on" if rules["capture"] else "off"],
     ]
     return table([[bold(label), styled(text)] for label, text in rows])
 

@@ -21,6 +21,7 @@ def up(no_open: bool, yes: bool, as_json: bool) -> None:
     """Start the sidecar and index this repository."""
     client = Client(autostart=True)
     workspace = client.workspace
+    client.home.paused.unlink(missing_ok=True)
     show(client.get("/api/status"), as_json, describe_status)
     with contextlib.suppress(Forbidden):
         say("", f"Workspace {bold(workspace['name'])}", *describe_executors(probe_executors(client)))
@@ -30,17 +31,24 @@ def up(no_open: bool, yes: bool, as_json: bool) -> None:
 def down() -> None:
     """Stop the sidecar; runs under way are interrupted."""
     client = Client(autostart=False)
-    stopped = launcher.find(client.home) and launcher.stop(client.home, client.token)
-    say("Waggle has stopped." if stopped else "Waggle was not running.")
+    token = client.token if client.finds_sidecar() else None
+    if client.home.path.exists() and not (token and client.is_agent):
+        client.home.paused.touch()  # first, or a hook could start it again
+    stopped = launcher.stop(client.home, token)
+    say(f"Waggle {'has stopped' if stopped else 'was not running'}. Hooks do nothing until `waggle up`.")
 
 
 @click.command()
-def serve() -> None:
+@click.option("--on-demand", is_flag=True, hidden=True, help="Started by a command or a hook, not by the user.")
+def serve(on_demand: bool) -> None:
     """Run the sidecar in the foreground."""
     from waggle.sidecar.server import serve
 
+    home = Home()
+    if not on_demand and home.paused.exists():
+        home.paused.unlink()
     with contextlib.suppress(KeyboardInterrupt):
-        serve(Home())
+        serve(home)
 
 
 @click.command()
@@ -68,6 +76,8 @@ def describe_status(status: Json) -> Iterator[str]:
         yield "Waggle is not running; `waggle up` starts it."
         return
     yield f"Waggle {status['version']} is running at {status['url']} (pid {status['pid']})."
+    if status["hooksPaused"]:
+        yield "Hooks have done nothing since `waggle down`; `waggle up` resumes them."
     if status["activeRuns"]:
         yield f"{count(status['activeRuns'], 'run')} under way."
     if problem := status["indexing"]["problem"]:

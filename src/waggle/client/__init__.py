@@ -28,7 +28,17 @@ class _Connection(NamedTuple):
 class Client:
     """Works in the workspace of `folder`, by default the current one. In an agent's shell it acts as that agent."""
 
-    def __init__(self, folder: Path | None = None, home: Home | None = None, *, autostart: bool | None = None) -> None:
+    def __init__(
+        self,
+        folder: Path | None = None,
+        home: Home | None = None,
+        *,
+        url: str | None = None,
+        autostart: bool | None = None,
+        timeout_s: float = TIMEOUT_S,
+    ) -> None:
+        self._url = url or os.environ.get("WAGGLE_SIDECAR_URL")
+        self._timeout_s = timeout_s
         self.home = home or Home()
         self._folder = folder
         self._autostart = os.environ.get("WAGGLE_AUTOSTART") != "0" if autostart is None else autostart
@@ -82,7 +92,7 @@ class Client:
 
     def finds_sidecar(self) -> bool:
         """Whether there is one to call without starting it."""
-        if url := os.environ.get("WAGGLE_SIDECAR_URL"):
+        if url := self._url:
             return transport.is_listening(_loopback_address(url))
         return launcher.find(self.home) is not None
 
@@ -94,17 +104,21 @@ class Client:
         return self.call("POST", path, body or {})
 
     def call(self, method: str, path: str, body: Json | None = None) -> Json:
-        return _call(self._connection.address, self.token, method, path, body)
+        return self._call(self._connection.address, self.token, method, path, body)
 
     def events(self, path: str) -> Iterator[tuple[str, Json]]:
         return transport.server_sent_events(
             transport.request(self._connection.address, self.token, "GET", path, None, TIMEOUT_S)
         )
 
+    def _call(self, address: transport.Address, token: str, method: str, path: str, body: Json | None) -> Json:
+        answer: Json = json.loads(b"".join(transport.request(address, token, method, path, body, self._timeout_s)))
+        return answer
+
     @cached_property
     def _connection(self) -> _Connection:
         token = os.environ.get("WAGGLE_TOKEN", "").strip()
-        if url := os.environ.get("WAGGLE_SIDECAR_URL"):
+        if url := self._url:
             address = _loopback_address(url)
             if token:
                 return _Connection(address, token)
@@ -119,7 +133,7 @@ class Client:
         token = launcher.owner_token(self.home)
         if any(os.environ.get(name) for name in sidecar["agentVariables"]):
             shell = {"path": str(self.folder), "workspaceId": _named_workspace(), "env": environment()}
-            token = _call(sidecar["socket"], token, "POST", "/api/auth/agents", shell)["token"]
+            token = self._call(sidecar["socket"], token, "POST", "/api/auth/agents", shell)["token"]
             return _Connection(sidecar["socket"], token, is_agent=True)
         return _Connection(sidecar["socket"], token)
 
@@ -131,11 +145,6 @@ def environment() -> dict[str, str]:
 
 def _named_workspace() -> str | None:
     return os.environ.get("WAGGLE_WORKSPACE_ID") or None
-
-
-def _call(address: transport.Address, token: str, method: str, path: str, body: Json | None) -> Json:
-    answer: Json = json.loads(b"".join(transport.request(address, token, method, path, body, TIMEOUT_S)))
-    return answer
 
 
 def _loopback_address(url: str) -> tuple[str, int]:

@@ -49,7 +49,7 @@ def ensure(home: Home, *, may_start: bool) -> Sidecar:
     if sidecar and not (may_start and _is_older(sidecar)):
         return sidecar
     if not may_start:
-        raise Unavailable("The sidecar is not running and WAGGLE_AUTOSTART is 0; run `waggle up`.")
+        raise Unavailable("The sidecar is not running; `waggle up` starts it.")
     home.create()
     with home.start_lock.open("a") as turn:
         fcntl.flock(turn, fcntl.LOCK_EX)
@@ -108,7 +108,7 @@ def _start(home: Home) -> Sidecar:
         if child is None and not _is_locked(home):  # else one is on its way up, or down
             with home.log.open("ab") as log:
                 child = subprocess.Popen(
-                    [sys.executable, "-P", "-m", "waggle", "serve"],
+                    [sys.executable, "-P", "-m", "waggle", "serve", "--on-demand"],
                     env={**os.environ, "WAGGLE_HOME": str(home.path)},
                     stdin=subprocess.DEVNULL,
                     stdout=log,

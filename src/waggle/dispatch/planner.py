@@ -17,7 +17,7 @@ from waggle.memory.frames import Frame
 from waggle.routing.classify import classify
 from waggle.routing.gates import Candidate, Task
 from waggle.routing.registry import Registry
-from waggle.routing.router import route
+from waggle.routing.router import Decision, route
 from waggle.scan.secrets import Redactor
 from waggle.wire import new_id, now
 
@@ -66,6 +66,11 @@ class Planner:
             decision=decision,
             terms=terms,
         )
+
+    def advise(self, task: str, policy: Policy, env: Env, config: Config) -> Decision:
+        """Who would take `task`, with nothing searched or stored."""
+        candidates = under_policy(self._registry.candidates(env, config.destinations), policy)
+        return route(self._task(Request(workspace_id="", prompt=task), config), candidates, now())
 
     def _task(self, request: Request, config: Config) -> Task:
         for executor_id in filter(None, (request.preferred_executor_id, config.routing.prefer)):

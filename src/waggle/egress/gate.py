@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from waggle.egress.policy import Policy
 from waggle.egress.receipts import Receipt, Receipts
 from waggle.executor import LOCAL, UNKNOWN
-from waggle.memory.frames import Frame
+from waggle.memory.frames import Frame, strictest
 from waggle.scan.injection import find_injection
 from waggle.scan.pii import mask_pii
 from waggle.scan.secrets import Redactor
@@ -48,8 +48,8 @@ def refusal(frame: Frame, audience: Audience) -> str | None:
         return denial
     if destination == UNKNOWN:
         return "The destination is unknown; name it under [destinations] in config.toml."
-    if frame.kind == "excerpt":
-        return "It is a raw excerpt of a conversation."
+    if frame.kind == "excerpt" and frame.destination != destination and not policy.excerpts:
+        return "It is from a conversation held elsewhere; `waggle policy excerpts on` lets such excerpts go."
     if frame.personal and not policy.personal:
         return "It is personal; `waggle policy personal on` lets such notes go."
     if destination != LOCAL and frame.sensitivity == "private":
@@ -92,6 +92,7 @@ class Gate:
                 destination=audience.destination,
                 path=path,
                 frame_ids=[frame.id for frame in frames],
+                sensitivity=strictest(frame.sensitivity for frame in frames),
                 hash=sha256(text),
                 at=now(),
                 run_id=run_id,

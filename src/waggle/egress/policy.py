@@ -19,6 +19,10 @@ class Policy(Model):
     """Get nothing: no frame and no task."""
     personal: bool = False
     """Whether personal preferences may be sent."""
+    excerpts: bool = False
+    """Whether an agent may recall excerpts of conversations that were held with another destination."""
+    capture: bool = True
+    """Whether hooks record what happens in this workspace."""
     denied_by_repository: tuple[str, ...] = ()
     problem: str | None = None
     """Set when the repository's file is malformed, which denies every destination off this machine."""
@@ -35,6 +39,7 @@ class Policy(Model):
 
 class _Restrictions(Table):
     deny: tuple[Name, ...] = ()
+    capture: bool = True
 
 
 class _RepositoryFile(Table):
@@ -49,15 +54,19 @@ class Policies:
 
     def of(self, workspace: Workspace, checkout: Path | None = None) -> Policy:
         """The owner's rules, tightened by the file in the main checkout and in the one in use."""
-        denied: set[str] = set()
-        problem = None
+        stored, files, problem = self._stored(workspace.id), [], None
         for folder in sorted({workspace.root, checkout or workspace.checkout}):
             try:
-                denied.update(read_toml(folder / REPOSITORY_FILE, _RepositoryFile).policy.deny)
+                files.append(read_toml(folder / REPOSITORY_FILE, _RepositoryFile).policy)
             except BadInput as error:
                 problem = str(error)
-        update = {"denied_by_repository": tuple(sorted(denied)), "problem": problem}
-        return self._stored(workspace.id).model_copy(update=update)
+        return stored.model_copy(
+            update={
+                "denied_by_repository": tuple(sorted({name for file in files for name in file.deny})),
+                "capture": stored.capture and not problem and all(file.capture for file in files),
+                "problem": problem,
+            }
+        )
 
     def set_rule(self, workspace_id: str, destination: str, allowed: bool | None) -> None:
         """Allow a destination, deny it, or with None return it to the default."""
@@ -65,12 +74,9 @@ class Policies:
             old = self._stored(workspace_id)
             allow = {*old.allowed, destination} if allowed is True else {*old.allowed} - {destination}
             deny = {*old.denied, destination} if allowed is False else {*old.denied} - {destination}
-            self._update(workspace_id, allowed=tuple(sorted(allow)), denied=tuple(sorted(deny)))
+            self.update(workspace_id, allowed=tuple(sorted(allow)), denied=tuple(sorted(deny)))
 
-    def set_personal(self, workspace_id: str, personal: bool) -> None:
-        self._update(workspace_id, personal=personal)
-
-    def _update(self, workspace_id: str, **changes: object) -> None:
+    def update(self, workspace_id: str, **changes: object) -> None:
         with self._store.transaction():
             policy = self._stored(workspace_id).model_copy(update=changes)
             self._store.change("UPDATE workspaces SET policy = ? WHERE id = ?", policy.model_dump_json(), workspace_id)

@@ -17,6 +17,11 @@ def worth_sending(hits: Iterable[Hit]) -> list[Frame]:
     return notes + [frame for frame in distinct.values() if frame.origin == "repository"][:MAX_FROM_REPOSITORY]
 
 
+def worth_interrupting(hits: Iterable[Hit]) -> list[Frame]:
+    """The notes to add to a prompt. Nobody looks these over first, and a session has many prompts."""
+    return worth_sending(hit for hit in hits if hit.frame.origin != "repository")
+
+
 def _is_relevant(hit: Hit) -> bool:
     bar = _bar(hit.frame)
     if hit.similarity is None:

@@ -1,11 +1,11 @@
 """A frame is one memory."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, get_args
 
-from waggle.wire import Model
+from waggle.wire import Model, sha256
 
 MAX_FRAME_CHARS = 200_000
 
@@ -24,12 +24,14 @@ class Frame(Model):
     source: str
     """Where to find it: `user`, a tool, a run, a file and its lines, or a commit."""
     sensitivity: Sensitivity
-    personal: bool
+    personal: bool = False
     created_at: datetime
-    session_id: str | None
-    external_id: str | None
-    superseded_by: str | None
-    title: str | None
+    session_id: str | None = None
+    external_id: str | None = None
+    superseded_by: str | None = None
+    destination: str | None = None
+    """For an excerpt: who took part in the conversation, and so has seen it already."""
+    title: str | None = None
     """The headings above a passage of a document."""
 
 
@@ -46,8 +48,9 @@ class Draft:
     created_at: datetime | None = None
     session_id: str | None = None
     external_id: str | None = None
+    destination: str | None = None
     title: str | None = None
-    supersedes: str | None = None
+    supersedes: Sequence[str] = ()
 
 
 def strictest(sensitivities: Iterable[Sensitivity]) -> Sensitivity:
@@ -56,3 +59,8 @@ def strictest(sensitivities: Iterable[Sensitivity]) -> Sensitivity:
 
 def searchable_text(title: str | None, content: str) -> str:
     return f"{title}\n{content}" if title else content
+
+
+def excerpt_key(session_id: str, speaker: str, text: str) -> str:
+    """The same for a turn whether a hook reports it or it is read from the tool's history."""
+    return sha256(f"{session_id}\0{speaker}\0{text}")[:32]

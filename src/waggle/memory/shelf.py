@@ -4,14 +4,17 @@ import json
 import sqlite3
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from datetime import datetime
 from functools import partial
 
 from waggle.errors import BadInput, Conflict, Forbidden, NotFound, TooLarge
-from waggle.memory.frames import MAX_FRAME_CHARS, Draft, Frame, searchable_text, strictest
+from waggle.memory.frames import MAX_FRAME_CHARS, Draft, Frame, Kind, searchable_text, strictest
 from waggle.memory.terms import indexable
 from waggle.scan.secrets import Redactor
 from waggle.store import Store, from_micros, to_micros
 from waggle.wire import new_id, now
+
+EXCERPT, COMMIT, DOCUMENT, NOTE = range(4)
 
 Listener = Callable[[str], None]
 
@@ -23,6 +26,8 @@ class Shelf:
         self.on_added: list[Listener] = []
         self.on_retired: list[Listener] = []
         """Told the id of a workspace in which a frame was removed or superseded."""
+        self.on_noted: list[Callable[[Frame, int], None]] = []
+        """Told, inside the transaction, the last of the notes that someone added and how many there were."""
 
     def add(self, workspace_id: str, drafts: Sequence[Draft]) -> list[str]:
         """Store all of `drafts` or none, and return their ids in order."""
@@ -36,26 +41,30 @@ class Shelf:
         ids, added_at = [new_id() for _ in drafts], now()
         frames, terms, vectors = [], [], []
         with self._store.transaction():
-            last_seq = self._store.value("SELECT seq FROM sqlite_sequence WHERE name = 'frames'") or 0
+            last_seq = self._store.last_seq("frames")
             for seq, (frame_id, draft, content) in enumerate(zip(ids, drafts, contents, strict=True), last_seq + 1):
-                if draft.supersedes:
-                    draft = self._supersede(workspace_id, draft.supersedes, draft, frame_id)
+                for old_id in draft.supersedes:
+                    draft = self._supersede(workspace_id, old_id, draft, frame_id)
                 kind, title = draft.kind or ("preference" if draft.personal else "fact"), clean.get(draft.title)
+                created_at = to_micros(draft.created_at or added_at)
                 frames.append((
                     seq, frame_id, workspace_id, kind, draft.origin, draft.source, draft.sensitivity, draft.personal,
-                    to_micros(draft.created_at or added_at), clean.get(draft.session_id), clean.get(draft.external_id),
-                    title, content,
+                    created_at, clean.get(draft.session_id), clean.get(draft.external_id), draft.destination, title,
+                    content,
                 ))  # fmt: skip
                 terms.append((seq, indexable(searchable_text(title, content))))
                 vectors.append((seq, _urgency(draft)))
             self._store.change_many(
                 "INSERT INTO frames (seq, id, workspace_id, kind, origin, source, sensitivity, personal, created_at,"
-                " session_id, external_id, title, content) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                " session_id, external_id, destination, title, content) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 frames,
             )
             self._store.change_many("INSERT INTO frame_terms (rowid, text) VALUES (?, ?)", terms)
             self._store.change_many("INSERT INTO vectors (seq, urgency) VALUES (?, ?)", vectors)
             self._tell(self.on_added, workspace_id)
+            if notes := [frame_id for frame_id, draft in zip(ids, drafts, strict=True) if _urgency(draft) == NOTE]:
+                for listener in self.on_noted:
+                    listener(self.get(notes[-1:])[0], len(notes))
         return ids
 
     def _supersede(self, workspace_id: str, old_id: str, draft: Draft, new_frame_id: str) -> Draft:
@@ -82,6 +91,15 @@ class Shelf:
         """Those of the frames that still exist, in the order asked for."""
         sql = "SELECT frames.* FROM json_each(?) AS wanted CROSS JOIN frames ON frames.id = wanted.value"
         return [_frame(row) for row in self._store.rows(sql, json.dumps(ids))]
+
+    def standing(self, workspace_id: str, kind: Kind, limit: int, since: datetime | None = None) -> list[Frame]:
+        """The newest live notes of one of the kinds that hold whatever the task is."""
+        rows = self._store.rows(
+            "SELECT * FROM frames WHERE kind IN ('constraint', 'decision', 'blocker', 'state', 'preference')"
+            " AND workspace_id = ? AND kind = ? AND superseded_by IS NULL AND created_at > ? ORDER BY seq DESC LIMIT ?",
+            *(workspace_id, kind, to_micros(since) if since else -(2**63), limit),
+        )
+        return [_frame(row) for row in rows]
 
     def at(self, seqs: Sequence[int]) -> dict[int, Frame]:
         rows = self._store.rows("SELECT * FROM frames WHERE seq IN (SELECT value FROM json_each(?))", json.dumps(seqs))
@@ -127,10 +145,10 @@ def _check(draft: Draft) -> None:
 def _urgency(draft: Draft) -> int:
     """Which frames are embedded first: notes, then documents, then commits, then excerpts."""
     if draft.kind == "excerpt":
-        return 0
+        return EXCERPT
     if draft.origin == "repository":
-        return 2 if draft.title else 1
-    return 3
+        return DOCUMENT if draft.title else COMMIT
+    return NOTE
 
 
 def _frame(row: sqlite3.Row) -> Frame:

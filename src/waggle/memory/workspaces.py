@@ -1,8 +1,10 @@
 """Which project a folder belongs to."""
 
+import contextlib
 import os
 import sqlite3
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated
 
@@ -58,9 +60,25 @@ def _birthmark(common: Path) -> str:
         return f"inode {common.stat().st_ino}"
 
 
+def _git_entries(folder: str) -> tuple[object, ...]:
+    entries: list[object] = [os.path.realpath(folder)]
+    above = str(entries[0])
+    while True:
+        with contextlib.suppress(OSError):
+            entries.append((above, os.stat(f"{above}/.git").st_ctime_ns))
+        if not above:
+            return tuple(entries)
+        above = above.rpartition("/")[0]
+
+
 class Workspaces:
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._recent = lru_cache(maxsize=256)(lambda folder, named, _: self.open(locate(folder), named))
+
+    def around(self, folder: Path, named: str | None = None) -> Workspace:
+        """As `open`, but git is asked only when a `.git` at or above `folder` has changed."""
+        return self._recent(folder, named, _git_entries(str(folder)))
 
     def open(self, place: Place, named: str | None = None) -> Workspace:
         """The workspace at `place`, or the one with the id `named`. Either is created on first use."""
@@ -92,6 +110,9 @@ class Workspaces:
 
     def get(self, workspace_id: str) -> Workspace:
         return _workspace(self._row(workspace_id))
+
+    def all(self) -> list[Workspace]:
+        return [_workspace(row) for row in self._store.rows("SELECT * FROM workspaces ORDER BY root")]
 
     def place(self, workspace_id: str, folder: Path | None = None) -> Place:
         """Where work on a workspace would happen now: in `folder`'s checkout, or else at its root."""

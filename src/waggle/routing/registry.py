@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from waggle.errors import BadInput
-from waggle.executor import UNKNOWN, Env, Executor, Failure, Readiness
+from waggle.executor import Env, Executor, Failure, Readiness
 from waggle.routing.gates import Candidate, Observation
 from waggle.store import Store
+from waggle.tools.routes import Address
 from waggle.wire import now, sha256
 
 FRESH_S = 60
@@ -38,6 +39,9 @@ class Registry:
         self._probes: dict[tuple[str, Hashable], _Probe] = {}
         self._pool = ThreadPoolExecutor(thread_name_prefix="probe")
         self._turn = threading.Lock()
+
+    def __contains__(self, executor_id: str) -> bool:
+        return executor_id in self._executors
 
     def executor(self, executor_id: str) -> Executor:
         if executor_id not in self._executors:
@@ -97,7 +101,9 @@ class Registry:
         seen = Observation.model_validate_json(self._store.value(sql, profile.id, _route(readiness)) or "{}")
         if seen.held_until and seen.held_until <= now():
             seen = Observation()
-        changes: dict[str, object] = {"destination": _named(profile.id, readiness, names)}
+        changes: dict[str, object] = {
+            "destination": Address(readiness.destination, readiness.endpoint).named(profile.id, names)
+        }
         if seen.refused_login and seen.refused_login == _login(executor, env):
             changes["authenticated"] = False
             changes["remedy"] = (
@@ -105,12 +111,6 @@ class Registry:
                 f" the key, or run `waggle executors reset {profile.id}`."
             )
         return Candidate(profile, readiness.model_copy(update=changes), seen)
-
-
-def _named(executor_id: str, readiness: Readiness, names: Mapping[str, str]) -> str:
-    if readiness.endpoint:
-        return names.get(readiness.endpoint) or names.get(readiness.destination) or readiness.destination
-    return names.get(executor_id, UNKNOWN) if readiness.destination == UNKNOWN else readiness.destination
 
 
 def _route(readiness: Readiness) -> str:

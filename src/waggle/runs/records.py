@@ -1,9 +1,13 @@
 """Stores runs and their events."""
 
+from collections.abc import Sequence
+
 from waggle.bell import Bell
 from waggle.errors import NotFound
-from waggle.executor import Event
+from waggle.executor import Event, ToolCall
 from waggle.runs.lifecycle import TRANSITIONS, Run, Status, advance
+from waggle.runs.reports import state_report, tool_report
+from waggle.signals.log import SignalLog
 from waggle.store import Store
 from waggle.wire import clip, now
 
@@ -11,8 +15,9 @@ LISTED_CHARS = 2000
 
 
 class Records:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, signals: SignalLog) -> None:
         self._store = store
+        self._signals = signals
         self.bell = Bell()
         """Rings when any run has a new event or state."""
 
@@ -27,6 +32,7 @@ class Records:
             run = self.find(run_id).model_copy(update=changes)
             if status:
                 run = advance(run, status, now())
+                self._signals.report(state_report(run), run.sensitivity)
             self._store.change(
                 "UPDATE runs SET status = ?, run = ? WHERE id = ?", run.status, run.model_dump_json(), run.id
             )
@@ -52,9 +58,23 @@ class Records:
         sql = f"SELECT id FROM runs WHERE status IN ({', '.join('?' * len(open_states))})"
         return [run_id for (run_id,) in self._store.rows(sql, *open_states)]
 
-    def add_event(self, run_id: str, number: int, event: Event) -> None:
-        self._store.change("INSERT INTO run_events VALUES (?, ?, ?)", run_id, number, event.model_dump_json())
+    def add_event(self, run: Run, number: int, event: Event) -> None:
+        with self._store.transaction():
+            self._store.change("INSERT INTO run_events VALUES (?, ?, ?)", run.id, number, event.model_dump_json())
+            if isinstance(event, ToolCall):
+                self._signals.report(tool_report(run, event), run.sensitivity)
         self.bell.ring()
+
+    def mentioning(self, words: Sequence[str], workspace_id: str, limit: int) -> list[Run]:
+        """The newest runs whose task or result has all of `words`."""
+        having = "".join(" AND instr(lower(json_extract(run, '$.task', '$.result')), ?)" for _ in words)
+        sql = f"SELECT run FROM runs WHERE workspace_id = ?{having} ORDER BY seq DESC LIMIT ?"
+        return [
+            _abridged(Run.model_validate_json(run)) for (run,) in self._store.rows(sql, workspace_id, *words, limit)
+        ]
+
+    def exists(self, run_id: str) -> bool:
+        return self._store.row("SELECT 1 FROM runs WHERE id = ?", run_id) is not None
 
     def events(self, run_id: str, after: int, limit: int) -> list[tuple[int, str]]:
         """Numbers and JSON of the events that follow number `after`."""

@@ -87,8 +87,8 @@ class Supervisor:
         deadline = threading.Timer(timeout_s, live.interrupt, ["timeout"])
         deadline.start()
         try:
-            self._records.update(job.run_id, "running")
-            outcome = executor.execute(job, RunLog(self._records, self._redactor, job.run_id).write, live.stop)
+            run = self._records.update(job.run_id, "running")
+            outcome = executor.execute(job, RunLog(self._records, self._redactor, run).write, live.stop)
             if not live.interruption:
                 observe(outcome.failure)
             self._conclude(job.run_id, *_judge(outcome, live.interruption, timeout_s), executor)

@@ -20,7 +20,7 @@ from waggle import __version__
 from waggle.errors import Conflict
 from waggle.settings import DEFAULT_PORT, Home, chosen_port, write_private
 from waggle.sidecar.app import create_app
-from waggle.sidecar.auth import Doorkeeper
+from waggle.sidecar.hook_server import serve_hooks
 from waggle.sidecar.services import Services
 
 MAX_SOCKET_PATH_BYTES = 100
@@ -47,7 +47,7 @@ def serve(home: Home) -> None:
             "agentVariables": sorted(services.agent_variables),
         }
         config = uvicorn.Config(
-            Doorkeeper(create_app(services), services.keys, port),
+            create_app(services, port),
             loop="uvloop",
             http="httptools",
             ws="none",
@@ -58,11 +58,12 @@ def serve(home: Home) -> None:
             server_header=False,
             timeout_graceful_shutdown=2,
         )
+        os.chdir("/")  # The folder that we were started from may be deleted or unmounted.
+        stack.enter_context(serve_hooks(home, services.hooks))
+        services.warm_up()
         write_private(home.address, json.dumps(address))
         stack.callback(home.address.unlink, missing_ok=True)
         print(f"Waggle {__version__} is listening on {services.url}", file=sys.stderr, flush=True)
-        os.chdir("/")  # The folder that we were started from may be deleted or unmounted.
-        services.warm_up()
         _Server(config, services).run([tcp, private])
 
 

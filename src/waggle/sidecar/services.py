@@ -5,15 +5,24 @@ import threading
 from functools import cached_property
 
 from waggle.config import Config, read_toml
+from waggle.dispatch.hooks.capture import Capture
+from waggle.dispatch.hooks.context import Context
+from waggle.dispatch.hooks.handler import Hooks
+from waggle.dispatch.hooks.sessions import Sessions
 from waggle.dispatch.planner import Planner
 from waggle.dispatch.plans import Plans
 from waggle.dispatch.proposals import Proposals
+from waggle.dispatch.responses import Responder
+from waggle.dispatch.signals import Dispatcher
 from waggle.egress.gate import Gate
 from waggle.egress.policy import Policies
+from waggle.egress.recall import Recall
 from waggle.egress.receipts import Receipts
 from waggle.executor import Env
 from waggle.memory import Memory
 from waggle.memory.executor import MemoryExecutor
+from waggle.memory.frames import Frame
+from waggle.memory.skills import Skills
 from waggle.routing.registry import Registry
 from waggle.runs.records import Records
 from waggle.runs.supervisor import Supervisor
@@ -21,9 +30,14 @@ from waggle.runs.tool_executor import ToolExecutor
 from waggle.scan.secrets import Redactor
 from waggle.settings import Home
 from waggle.sidecar.auth import Keys
+from waggle.sidecar.feed_pages import FeedPages
+from waggle.signals.feed import Feed
+from waggle.signals.log import Activity, SignalLog
+from waggle.signals.shares import Shares
 from waggle.store import Store
 from waggle.tools import load_tools
 from waggle.tools.login_shell import BASICS, login_environment
+from waggle.wire import one_line
 
 
 class Services:
@@ -35,6 +49,7 @@ class Services:
         self.keys = Keys(home.token)
         self.redactor = redactor = Redactor(home.cache)
         self.memory = memory = Memory(store, redactor, config.search.model)
+        self.signals = signals = SignalLog(store, redactor)
         self.policies = policies = Policies(store)
         self.receipts = Receipts(store)
         self.gate = gate = Gate(redactor, self.receipts)
@@ -43,13 +58,49 @@ class Services:
         self.registry = registry = Registry(
             store, [*(ToolExecutor(tool, tools) for tool in tools), MemoryExecutor(memory, config.search.model)]
         )
-        self.records = Records(store)
+        self.records = Records(store, signals)
         self.supervisor = Supervisor(store, self.records, memory.shelf, redactor)
         self.plans = Plans(store)
         planner = Planner(memory, registry, policies, gate, redactor)
         self.proposals = Proposals(
             home, store, redactor, memory, policies, gate, registry, planner, self.plans, self.supervisor
         )
+        self.recall = Recall(memory.search, policies, gate)
+        self.feed = Feed(store)
+        self.feed_pages = FeedPages(self.feed)
+        self.skills = Skills(store)
+        shares = Shares(store)
+        self.dispatcher = Dispatcher(store, signals, shares, self.skills, self.receipts)
+        self.responder = Responder(
+            memory,
+            self.skills,
+            policies,
+            self.recall,
+            registry,
+            planner,
+            self.proposals,
+            lambda: self.login_env,
+            self.config,
+        )
+        capture, context = Capture(memory, signals, self.receipts, redactor), Context(memory, shares, gate)
+        self.hooks = Hooks(
+            home,
+            store,
+            memory.workspaces,
+            policies,
+            Sessions(store),
+            capture,
+            context,
+            registry,
+            self.records,
+            self.config,
+        )
+        memory.shelf.on_noted.append(self._report_note)
+
+    def _report_note(self, note: Frame, count: int) -> None:
+        text = one_line(note.content, 240) + (f" (and {count - 1:,} more)" if count > 1 else "")
+        metadata = {"frameId": note.id, "kind": note.kind, "source": note.source}
+        self.signals.report(Activity("memory:saved", text, note.workspace_id, metadata), note.sensitivity)
 
     def config(self) -> Config:
         return read_toml(self.home.config, Config)
@@ -63,4 +114,4 @@ class Services:
         own = dict(os.environ)
         if own.keys() & self.agent_variables.keys():  # An agent's shell started us; its keys are not the user's choice.
             own = {name: own[name] for name in BASICS if name in own}
-        return login_environment(own)
+        return login_environment(own) | {"WAGGLE_HOME": str(self.home.path)}

@@ -1,7 +1,7 @@
 """Who pays for a run, and who receives its text."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -23,6 +23,12 @@ class Payer:
 class Address:
     destination: str = UNKNOWN
     endpoint: str | None = None
+
+    def named(self, tool_id: str, names: Mapping[str, str]) -> str:
+        """The destination, by the user's word if they have named this endpoint, or this tool's unknown one."""
+        if self.endpoint:
+            return names.get(self.endpoint) or names.get(self.destination) or self.destination
+        return names.get(tool_id, UNKNOWN) if self.destination == UNKNOWN else self.destination
 
 
 def address(url: str | None) -> Address:

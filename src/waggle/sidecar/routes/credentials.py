@@ -9,6 +9,7 @@ from waggle.executor import UNKNOWN
 from waggle.memory.workspaces import WorkspaceName
 from waggle.sidecar.auth import AGENT_S, LINK, OWNER, SESSION_S, Caller
 from waggle.sidecar.context import Calling, Wired, WithEnv
+from waggle.tools import find_tool
 from waggle.wire import Model
 
 router, shared = APIRouter(tags=["credentials"]), APIRouter(tags=["credentials"])
@@ -34,9 +35,8 @@ def become_agent(shell: AgentShell, caller: Calling, services: Wired) -> Credent
         raise BadInput("This environment is not that of an agent's shell; use your own token.")
     # One agent inside another: either might be the reader.
     destination = UNKNOWN
-    if len(tools) == 1:
-        (candidate,) = services.registry.candidates(env, services.config().destinations, only=tools[0])
-        destination = candidate.readiness.destination
+    if len(tools) == 1 and (dialect := find_tool(tools[0]).dialect):
+        destination = dialect.address({}, env).named(tools[0], services.config().destinations)
     workspace = services.memory.open(shell.path, shell.workspace_id)
     agent = Caller(role="agent", tool="+".join(tools), workspace_id=workspace.id, destination=destination)
     return Credential(token=services.keys.issue(agent, AGENT_S), workspace_id=workspace.id)

@@ -6,10 +6,9 @@ from typing import Annotated
 from fastapi import APIRouter
 from pydantic import Field
 
-from waggle.egress.gate import Audience, Withheld
+from waggle.egress.gate import Withheld
 from waggle.errors import BadInput
-from waggle.executor import UNKNOWN
-from waggle.memory.frames import Draft, Frame, Kind, Origin, Sensitivity
+from waggle.memory.frames import Draft, Frame, Kind, Origin, Sensitivity, strictest
 from waggle.memory.workspaces import Workspace, WorkspaceName
 from waggle.sidecar.context import Calling, Wired, check_workspace
 from waggle.wire import Model, Moment
@@ -17,7 +16,6 @@ from waggle.wire import Model, Moment
 router, shared = APIRouter(tags=["memory"]), APIRouter(tags=["memory"])
 
 Label = Annotated[str, Field(min_length=1, max_length=500)]
-GATED_SEARCH_DEPTH = 50
 
 
 class Folder(Model):
@@ -68,12 +66,28 @@ def open_workspace(folder: Folder, caller: Calling, services: Wired) -> Workspac
     return services.memory.open(folder.path, folder.id)
 
 
+@router.get("/api/workspaces")
+def list_workspaces(services: Wired) -> dict[str, list[Workspace]]:
+    return {"workspaces": services.memory.workspaces.all()}
+
+
 @shared.post("/api/memory/frames", status_code=201)
 def add_frames(new: NewFrames, caller: Calling, services: Wired) -> Frames:
     check_workspace(caller, new.workspace_id)
     memory = services.memory
     origin: Origin = "agent" if caller.role == "agent" else "user"
-    drafts = [Draft(**dict(frame), origin=origin, source=caller.tool or "user") for frame in new.frames]
+    floor = services.receipts.exposure(new.workspace_id, caller.destination) if caller.destination else "normal"
+    drafts = [
+        Draft(
+            **frame.model_dump(by_alias=False, exclude={"sensitivity", "supersedes"}),
+            sensitivity=strictest([frame.sensitivity, floor]),
+            supersedes=[frame.supersedes] if frame.supersedes else (),
+            origin=origin,
+            source=caller.tool or "user",
+            destination=caller.destination,
+        )
+        for frame in new.frames
+    ]
     return Frames(frames=memory.shelf.get(memory.shelf.add(memory.workspaces.get(new.workspace_id).id, drafts)))
 
 
@@ -83,12 +97,10 @@ def search(query: Query, caller: Calling, services: Wired) -> Results:
     if not query.query.strip():
         raise BadInput("The query is empty; say what to look for.")
     workspace = services.memory.current(query.workspace_id)
-    depth = query.limit + (GATED_SEARCH_DEPTH if caller.role == "agent" else 0)
-    frames = [hit.frame for hit in services.memory.search.find(workspace.id, query.query, depth, as_of=query.as_of)]
-    if caller.role != "agent":
-        return Results(results=frames)
-    audience = Audience(workspace.id, caller.destination or UNKNOWN, services.policies.of(workspace))
-    screening = services.gate.release(frames, audience, query.limit, "recall")
+    if caller.destination is None:
+        hits = services.memory.search.find(workspace.id, query.query, query.limit, as_of=query.as_of)
+        return Results(results=[hit.frame for hit in hits])
+    screening = services.recall.find(workspace, query.query, query.limit, caller.destination, "recall", query.as_of)
     return Results(results=screening.passed, withheld=screening.withheld)
 
 

@@ -22,6 +22,8 @@ class Rule(Model):
 class Change(Model):
     rule: Rule | None = None
     personal: bool | None = None
+    excerpts: bool | None = None
+    capture: bool | None = None
 
 
 class Receipts(Model):
@@ -38,8 +40,7 @@ def change_policy(workspace_id: str, change: Change, services: Wired) -> Policy:
     workspace = services.memory.workspaces.get(workspace_id)
     if rule := change.rule:
         services.policies.set_rule(workspace.id, rule.destination, {"allow": True, "deny": False}.get(rule.action))
-    if change.personal is not None:
-        services.policies.set_personal(workspace.id, change.personal)
+    services.policies.update(workspace.id, **change.model_dump(exclude={"rule"}, exclude_none=True))
     return services.policies.of(workspace)
 
 

@@ -24,6 +24,7 @@ class Status(Model):
     version: str = __version__
     indexing: Indexing
     active_runs: int
+    hooks_paused: bool
 
 
 @shared.get("/health")
@@ -35,7 +36,13 @@ async def health() -> dict[str, bool]:
 def status(services: Wired) -> Status:
     meanings = services.memory.meanings
     indexing = Indexing(pending=meanings.pending(), problem=meanings.problem)
-    return Status(url=services.url, pid=os.getpid(), indexing=indexing, active_runs=services.supervisor.active)
+    return Status(
+        url=services.url,
+        pid=os.getpid(),
+        indexing=indexing,
+        active_runs=services.supervisor.active,
+        hooks_paused=services.home.paused.exists(),
+    )
 
 
 @router.post("/api/shutdown", status_code=202)

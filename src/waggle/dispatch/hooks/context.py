@@ -1,0 +1,85 @@
+"""Chooses the notes that a session is told, through the gate."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+import msgspec
+
+from waggle.dispatch.hooks.sessions import Occurrence, Session
+from waggle.egress.brief import write_context
+from waggle.egress.gate import Gate
+from waggle.egress.relevance import worth_interrupting
+from waggle.memory import Memory
+from waggle.memory.frames import Frame, Kind
+from waggle.signals.shares import Share, Shares
+from waggle.wire import clip
+
+MAX_CHARS = 6000
+MAX_NOTE_CHARS = 900
+MAX_STANDING, MAX_PER_PROMPT, MAX_SHARES = 12, 4, 3
+SEARCH_DEPTH = 30
+STANDING: dict[Kind, tuple[int, timedelta | None]] = {
+    "constraint": (8, None),
+    "blocker": (2, timedelta(days=14)),
+    "decision": (6, None),
+    "preference": (3, None),
+    "state": (2, timedelta(days=14)),
+}
+"""What a new context is told before any prompt: how many of each kind, and how old they may be."""
+
+
+@dataclass(frozen=True)
+class Context:
+    memory: Memory
+    shares: Shares
+    gate: Gate
+
+    def tell(self, seen: Occurrence, session: Session, max_chars: int) -> str | None:
+        """The text to put before the model, with its receipt written. None when nothing new is relevant."""
+        shares = self.shares.waiting(seen.workspace_id, seen.tool, MAX_SHARES)
+        wanted = [([_as_frame(share, seen.workspace_id) for share in shares], MAX_SHARES)]
+        if seen.event.type == "user-prompt-submit" and seen.event.text.strip():
+            hits = self.memory.search.find(seen.workspace_id, seen.event.text, SEARCH_DEPTH, notes_only=True)
+            wanted.append((worth_interrupting(hits), MAX_PER_PROMPT))
+        if session.owed_standing_notes:
+            wanted.append((self._standing(seen), MAX_STANDING))
+            session.owed_standing_notes = False
+
+        frames: list[Frame] = []
+        for candidates, limit in wanted:
+            untold = (frame for frame in candidates if frame.id not in session.told)
+            for frame in self.gate.screen(untold, seen.audience, limit).passed:
+                frame = frame.model_copy(update={"content": clip(frame.content, MAX_NOTE_CHARS)})
+                if len(write_context([*frames, frame])) <= min(max_chars, MAX_CHARS):
+                    frames.append(frame)
+                    session.told.append(frame.id)
+        if shares:
+            self.shares.remove(shares)
+        if not frames:
+            return None
+        text = write_context(frames)
+        self.gate.record(text, frames, seen.audience, "hook")
+        return text
+
+    def _standing(self, seen: Occurrence) -> list[Frame]:
+        return [
+            frame
+            for kind, (limit, age) in STANDING.items()
+            for frame in self.memory.shelf.standing(seen.workspace_id, kind, limit, seen.at - age if age else None)
+        ]
+
+
+def _as_frame(share: Share, workspace_id: str) -> Frame:
+    message = share.message
+    return Frame.model_validate(
+        {
+            "id": message.id,
+            "workspace_id": workspace_id,
+            "content": msgspec.json.encode({"routing": message.routing, **message.content}).decode(),
+            "kind": "fact",
+            "origin": "agent",
+            "source": f"shared by {message.sender_id}",
+            "sensitivity": share.sensitivity,
+            "created_at": message.created_at,
+        }
+    )

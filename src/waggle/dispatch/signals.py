@@ -1,0 +1,75 @@
+"""The signal dispatcher: records what agents post, with whatever each subtype entails."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import msgspec
+
+from waggle.egress.receipts import Receipts
+from waggle.errors import Forbidden
+from waggle.memory.frames import Sensitivity
+from waggle.memory.skills import Skill, Skills
+from waggle.signals.claims import claim
+from waggle.signals.log import SignalLog, workspace_of
+from waggle.signals.protocol import Message, Post, check, subject, text_at
+from waggle.signals.shares import Shares
+from waggle.store import Store
+from waggle.tools import load_tools
+from waggle.wire import new_id, one_line
+
+MERELY_RECORDED = frozenset({"discovery", "model_recipe", "knowledge_match"})
+
+
+@dataclass(frozen=True)
+class Sender:
+    """The user or one of their scripts, unless it has a destination: then it is an agent, tied to its workspace."""
+
+    workspace_id: str | None = None
+    destination: str | None = None
+    tool: str | None = None
+
+
+@dataclass(frozen=True)
+class Dispatcher:
+    store: Store
+    log: SignalLog
+    shares: Shares
+    skills: Skills
+    receipts: Receipts
+
+    def record(self, posts: Sequence[Post], sender: Sender) -> list[Message]:
+        """All or none."""
+        for post in posts:
+            check(post)
+        posts = self.log.cleaned(posts)
+        workspace_ids = [workspace_of(post, sender.workspace_id) for post in posts]
+        sensitivity: Sensitivity = "normal"
+        if sender.destination and sender.workspace_id:
+            if set(workspace_ids) - {sender.workspace_id}:
+                raise Forbidden("An agent can post only to the workspace that it works in.")
+            sensitivity = self.receipts.exposure(sender.workspace_id, sender.destination)
+            posts = [msgspec.structs.replace(post, sender_id=post.sender_id or sender.tool) for post in posts]
+        with self.store.transaction():
+            messages = self.log.append(posts, workspace_ids, sensitivity)
+            for message, workspace_id in zip(messages, workspace_ids, strict=True):
+                match message.subtype:
+                    case "task_claim":
+                        claim(self.store, message)
+                    case "routed_share":
+                        tools = {recipient.user_id for recipient in message.routing or ()} & load_tools().keys()
+                        self.shares.add(message, workspace_id, tools, sensitivity)
+                    case "skill_share":
+                        self.skills.keep(_skill(message, workspace_id, sensitivity))
+        return messages
+
+
+def _skill(message: Message, workspace_id: str, sensitivity: Sensitivity) -> Skill:
+    return Skill(
+        id=new_id(),
+        workspace_id=workspace_id,
+        name=one_line(subject(message), 200),
+        text=text_at(message.content, "content") or msgspec.json.format(msgspec.json.encode(message.content)).decode(),
+        shared_by=message.sender_id,
+        sensitivity=sensitivity,
+        created_at=message.created_at,
+    )

@@ -1,0 +1,72 @@
+"""What a hook does when the sidecar does not answer: it leaves the event for later and starts the sidecar.
+
+Nothing here can redact, so where the tool keeps a transcript the text stays there and only its digest is spooled.
+"""
+
+import hashlib
+import json
+import os
+import sys
+
+TEXT_FIELDS = ("prompt", "last_assistant_message")
+KEPT_VARIABLES = ("WAGGLE_WORKSPACE_ID", "WAGGLE_RUN_ID", "WAGGLE_SIGNAL_EMIT", "CURSOR_PROJECT_DIR")
+STARTING_VARIABLES = (
+    "HOME",
+    "USER",
+    "LOGNAME",
+    "SHELL",
+    "PATH",
+    "LANG",
+    "TMPDIR",
+    "WAGGLE_PORT",
+    "HF_HOME",
+    "HF_HUB_CACHE",
+    "HF_HUB_OFFLINE",
+)
+BULKY_FIELDS = ("tool_response", "tool_output", "conversation_history", "request", "result", "user_email")
+MAX_SPOOLED = 10_000
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.strip().encode(errors="replace")).hexdigest()
+
+
+def spool(home: str, tool: str, at_micros: int, data: bytes, *, has_transcript: bool) -> None:
+    """The current folder is the home."""
+    payload = json.loads(data.decode(errors="replace").lstrip("\ufeff"), object_hook=_without_bulk)
+    digests = {}
+    path = payload.get("transcript_path")
+    if has_transcript and isinstance(path, str) and os.path.isfile(path) and os.path.getsize(path):
+        digests = {name: digest(payload.pop(name)) for name in TEXT_FIELDS if isinstance(payload.get(name), str)}
+        payload = {name: {} if isinstance(value, dict) else value for name, value in payload.items()}
+    env = {name: os.environ[name] for name in KEPT_VARIABLES if name in os.environ}
+    os.makedirs("spool", mode=0o700, exist_ok=True)
+    if len(os.listdir("spool")) < MAX_SPOOLED:
+        name = f"spool/{at_micros}-{os.getpid()}"
+        with open(os.open(name, os.O_WRONLY | os.O_CREAT, 0o600), "w") as file:
+            json.dump({"tool": tool, "at": at_micros, "env": env, "payload": payload, "digests": digests}, file)
+        os.rename(name, f"{name}.json")
+    if os.environ.get("WAGGLE_AUTOSTART") != "0":
+        _start_sidecar(home, at_micros / 1e6)
+
+
+def _without_bulk(fields: dict[str, object]) -> dict[str, object]:
+    return {name: value for name, value in fields.items() if name not in BULKY_FIELDS}
+
+
+def _start_sidecar(home: str, now_s: float) -> None:
+    """At most one try in ten seconds, so that a sidecar that cannot start is not started at every tool call."""
+    if os.path.exists("spool/.tried") and abs(now_s - os.path.getmtime("spool/.tried")) < 10:
+        return
+    with open("spool/.tried", "w"):
+        pass
+    env = {name: os.environ[name] for name in STARTING_VARIABLES if name in os.environ} | {"WAGGLE_HOME": home}
+    # It must not keep the tool's pipes open, or the tool would wait for it.
+    redirections = [
+        (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
+        (os.POSIX_SPAWN_OPEN, 1, "sidecar.log", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600),
+        (os.POSIX_SPAWN_DUP2, 1, 2),
+    ]
+    os.closerange(3, 256)
+    argv = [sys.executable, "-P", "-m", "waggle", "serve", "--on-demand"]
+    os.posix_spawn(sys.executable, argv, env, file_actions=redirections, setsid=True)

@@ -1,0 +1,53 @@
+"""Skills that agents have shared. They wait here for the user's review; none is ever installed unasked."""
+
+from datetime import datetime
+from typing import Literal
+
+from waggle.errors import NotFound
+from waggle.memory.frames import Sensitivity
+from waggle.store import Store
+from waggle.wire import Model
+
+MAX_UNREVIEWED = 200
+
+
+class Skill(Model):
+    id: str
+    workspace_id: str
+    name: str
+    text: str
+    shared_by: str
+    sensitivity: Sensitivity
+    status: Literal["unreviewed"] = "unreviewed"
+    created_at: datetime
+
+
+class Skills:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def keep(self, skill: Skill) -> None:
+        """A newer share replaces an unreviewed one of the same name, and the oldest make room."""
+        with self._store.transaction():
+            self._store.change(
+                "INSERT OR REPLACE INTO skills VALUES (?, ?, ?, ?, ?)",
+                *(skill.id, skill.workspace_id, skill.name, skill.status, skill.model_dump_json()),
+            )
+            self._store.change(
+                "DELETE FROM skills WHERE rowid IN (SELECT rowid FROM skills"
+                " WHERE workspace_id = ? AND status = 'unreviewed' ORDER BY rowid DESC LIMIT -1 OFFSET ?)",
+                *(skill.workspace_id, MAX_UNREVIEWED),
+            )
+
+    def of(self, *workspace_ids: str) -> list[Skill]:
+        sql = f"SELECT skill FROM skills WHERE workspace_id IN ({', '.join('?' * len(workspace_ids))}) ORDER BY name"
+        return [Skill.model_validate_json(skill) for (skill,) in self._store.rows(sql, *workspace_ids)]
+
+    def find(self, prefix: str) -> Skill:
+        rows = self._store.by_prefix("skills", prefix)
+        if len(rows) != 1:
+            raise NotFound(f"No single skill has the id {prefix!r}; `waggle skills` lists them.")
+        return Skill.model_validate_json(rows[0]["skill"])
+
+    def discard(self, skill: Skill) -> None:
+        self._store.change("DELETE FROM skills WHERE id = ?", skill.id)
