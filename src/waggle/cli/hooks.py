@@ -1,8 +1,157 @@
-"""Putting Waggle's hook into a tool, checking it, and taking it out."""
+"""Putting Waggle's hook into a tool, checking it, and taking it out.
+
+This works in-process, so that hooks can be removed with no sidecar and a broken store.
+"""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 import click
+
+from waggle.cli.terminal import (
+    ask,
+    bold,
+    json_option,
+    need_consent,
+    printable,
+    say,
+    show,
+    styled,
+    table,
+    when,
+    yes_option,
+)
+from waggle.client import Json
+from waggle.errors import WaggleError
+from waggle.settings import Home
+
+if TYPE_CHECKING:
+    from waggle.tools.editing.installation import Plan
+    from waggle.tools.hook_commands import Action, HookCommands
+
+ACTIONS: "dict[Action, str]" = {
+    "install": "Add Waggle's hooks to TOOL's configuration, or repair them.",
+    "verify": "Say whether TOOL's hooks are configured, trusted and firing.",
+    "uninstall": "Take Waggle's hooks out of TOOL's configuration, and nothing else.",
+}
 
 
 @click.group()
 def hooks() -> None:
-    """Let a tool's everyday sessions feed memory, and draw on it."""
+    """Let a tool's everyday sessions feed memory, and draw on it.
+
+    `waggle tools` lists the tools.
+    """
+
+
+def _add_command(action: "Action") -> None:
+    @hooks.command(action, help=ACTIONS[action])
+    @click.argument("tool")
+    @yes_option
+    @click.option("--dry-run", is_flag=True, help="Show the diff and change nothing.")
+    @json_option
+    def command(tool: str, yes: bool, dry_run: bool, as_json: bool) -> None:
+        commands = _commands(tool)
+
+        def confirm(plan: "Plan") -> None:
+            if not as_json or not yes:
+                say(*_diff(plan.diff))
+            if action == "install":
+                say(_disclosure(commands))
+            need_consent(f"{action.capitalize()} the hooks?", yes)
+
+        result = commands.run(action, trust=True, dry_run=dry_run, confirm=confirm).model_dump(mode="json")
+        if as_json or result["ok"] or action == "verify":
+            show(result, as_json, _describe_state if action == "verify" else _describe_change)
+        _warn(result)
+        if not result["ok"]:
+            raise WaggleError(result["error"])
+
+
+for _action in ACTIONS:
+    _add_command(_action)
+
+
+def offer_hooks(tool_ids: Iterable[str], yes: bool) -> None:
+    """Ask about each of these tools that lacks working hooks. Without a terminal or `yes`, do nothing."""
+    from waggle.tools import find_tool
+
+    if not yes and not _has_terminal():
+        return
+    offers: dict[str, HookCommands] = {}
+    for tool_id in tool_ids:
+        if setup := find_tool(tool_id).hook_setup:
+            offers.setdefault(setup.tool_id, _commands(tool_id))
+    for commands in offers.values():
+        state = commands.state()
+        if not state.configured or state.trusted is False or state.stale:
+            _offer(commands, yes)
+
+
+class _Declined(Exception):
+    pass
+
+
+def _offer(commands: "HookCommands", yes: bool) -> None:
+    def confirm(plan: "Plan") -> None:
+        say(*_diff(plan.diff), _disclosure(commands))
+        if not yes and ask(f"Install the hooks in {commands.tool.name}? [y/N]") not in ("y", "yes"):
+            raise _Declined
+
+    try:
+        result = commands.run("install", trust=True, confirm=confirm)
+    except _Declined:
+        return
+    say(styled(result.error or result.stdout))
+    _warn(result.model_dump())
+
+
+def _commands(tool_id: str) -> "HookCommands":
+    from waggle.tools.hook_commands import HookCommands
+
+    return HookCommands(tool_id.lower(), Home(), os.environ)
+
+
+def _has_terminal() -> bool:
+    try:
+        with open("/dev/tty"):
+            return True
+    except OSError:
+        return False
+
+
+def _disclosure(commands: "HookCommands") -> str:
+    name = commands.tool.name
+    trust = "" if commands.state().trusted is None else f" This also tells {name} to trust these hooks, and no others."
+    return (
+        f"Your prompts in {name} and its answers will be remembered, and notes captured from them may be sent to "
+        f"other agents in the same project.{trust}"
+    )
+
+
+def _diff(diff: str) -> list[str]:
+    colours = {"+": "green", "-": "red", "@": "cyan"}
+    return [click.style(line, fg=colours.get(line[:1])) for line in printable(diff).splitlines()]
+
+
+def _warn(result: Json) -> None:
+    for problem in result["problems"]:
+        if problem != result.get("error"):
+            say(styled(problem, fg="yellow"))
+
+
+def _describe_change(result: Json) -> Iterator[str]:
+    if result["dryRun"]:
+        yield from _diff(result["diff"])
+    yield styled(result["stdout"])
+
+
+def _describe_state(result: Json) -> list[str]:
+    words = {True: "yes", False: "no", None: "not needed"}
+    rows = {
+        "Configured": words[result["configured"]],
+        "Trusted": words[result["trusted"]],
+        "Last seen firing": f"{when(result['lastSeenAt'])} UTC" if result["lastSeenAt"] else "never",
+    }
+    return table([[bold(label), text] for label, text in rows.items()])
