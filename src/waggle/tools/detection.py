@@ -81,10 +81,10 @@ def _examine(locator: Locator, host: Host, wider: Future[Host], deadline_s: floa
         return locator.examine(where, min(DEADLINE_S, max(0, deadline_s - time.monotonic())))
 
     path = locator.find(host).path
-    if path is None or path.parent not in host.own_folders:
+    if path is None or not host.own_path_serves(path):
         return examine(wider.result())
     first = examine(host)
-    if first.state != "broken" or wider.result().path_for(path) == host.path_for(path):
+    if first.state != "broken" or wider.result().own_path_serves(path):
         return first
     second = examine(wider.result())  # Its `node` may be on the login shell's PATH only.
     return second if second.state == "ready" else first

@@ -64,14 +64,17 @@ class Host:
     def which(self, command: str, folders: Iterable[Path]) -> Path | None:
         return next(filter(is_program, self.named(command, folders)), None)
 
+    def own_path_serves(self, program: Path) -> bool:
+        """Whether the caller's PATH has `program`, and also `node` if there is one to be had."""
+        node = self.which("node", self.folders)
+        return all(path.parent in self.own_folders for path in (program, node) if path)
+
     def path_for(self, program: Path) -> str:
-        """A PATH on which `program` finds its `node`. It is the caller's own whenever that is enough."""
-        if program.parent in self.own_folders:
-            folders = self.own_folders if self.which("node", self.own_folders) else self.folders
-        else:
-            beside = [program.parent] if self.which("node", [program.parent]) else []
-            folders = [*beside, *self.folders]
-        return os.pathsep.join(map(str, dict.fromkeys(folders)))
+        """A PATH on which `program` finds its `node`: by preference the one that it was installed beside."""
+        if self.own_path_serves(program):
+            return search_path(self.env)
+        beside = [program.parent] if self.which("node", [program.parent]) else []
+        return os.pathsep.join(map(str, dict.fromkeys([*beside, *self.folders])))
 
 
 def is_program(path: Path) -> bool:

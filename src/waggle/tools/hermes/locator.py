@@ -7,6 +7,6 @@ LOCATOR: Locator = Cli(
     "curl -fsSL https://hermes-agent.nousresearch.com/install.sh | bash",
     folders=("~/.hermes/hermes-agent/venv/bin", "$LOCALAPPDATA/hermes/hermes-agent/venv/Scripts"),
     state_variables=("HERMES_HOME",),
-    # `--version` checks for updates, except on Termux (0.19.0). Should that change, git at least cannot fetch.
-    quiet={"TERMUX_VERSION": "1", "HERMES_TERMUX_DISABLE_FAST_CLI": "0", "GIT_ALLOW_PROTOCOL": "file"},
+    # `--version` checks for updates. Given a revision it asks through git, which is then allowed no network (0.19.0).
+    quiet={"HERMES_REVISION": "unknown", "GIT_ALLOW_PROTOCOL": "file"},
 )
