@@ -82,6 +82,8 @@ def _identity(event: str, fields: Table, matcher: object = None) -> str:
     """Codex's hash of a hook. It is worked out here because the desktop app comes with no CLI that we could ask."""
     handler = {"type": "command", "timeout": 600, "async": False}
     handler |= {key: fields[key] for key in ("command", "timeout", "async", "statusMessage") if key in fields}
+    if event == "SessionEnd":
+        handler["timeout"] = min(timeout, 3) if isinstance(timeout := fields.get("timeout"), int) else 1
     identity = {"event_name": to_snake(event), "hooks": [handler]}
     if matcher is not None and event not in ("UserPromptSubmit", "Stop"):
         identity["matcher"] = str(matcher)
