@@ -3,6 +3,8 @@
 They read English, use no model and do no I/O. A wrong note is worse than none, so what is unclear is left alone.
 """
 
+from dataclasses import replace
+
 from waggle.memory.lifting import cues
 from waggle.memory.lifting.acceptance import accepted
 from waggle.memory.lifting.comparison import restates, reversed_by
@@ -15,21 +17,26 @@ from waggle.memory.lifting.wording import plain, terms
 __all__ = ["Lifted", "importance", "lift", "restates", "reversed_by"]
 
 _MOST_NOTES = 12
+_SENTENCES_OF_CONTEXT = 6
 
 
 def lift(prompt: str, previous_answer: str | None, previous_prompt: str | None = None) -> list[Lifted]:
     """The notes in `prompt`. `previous_prompt` gives an accepted option its subject when the answer names none."""
     sentences = own_sentences(prompt)
-    revising = bool(cues.CHANGE_OF_MIND.search(plain(" ".join(sentence.text for sentence in sentences[:4]))))
-    notes = list(dict.fromkeys(stated(sentences, revising=revising)))[:_MOST_NOTES]
-    choice = accepted(sentences, previous_answer, previous_prompt, revising=revising) if previous_answer else None
-    if choice is None:
-        return notes
-    # "Let's go with Huey" is the acceptance itself, and the option's words say more.
-    chosen = set(terms(plain(choice.text)))
-    return [choice, *(note for note in notes if not _echoes(note, chosen))]
+    found = list(dict.fromkeys(stated(sentences)))[:_MOST_NOTES]
+    notes = [Lifted(kind, text) for kind, text in found]
+    choice = accepted(sentences, previous_answer, previous_prompt) if previous_answer else None
+    if choice:
+        notes = [choice, *(note for note in notes if not _echoes(note, choice))]
+    if not notes:
+        return []
+    said = [plain(sentence.text) for sentence in sentences[:_SENTENCES_OF_CONTEXT]]
+    revises = any(map(cues.changes_mind, said))
+    complaint = " ".join(cues.complaints(" ".join(said)))
+    return [replace(note, revises=note.revises or revises, complaint=complaint) for note in notes]
 
 
-def _echoes(note: Lifted, chosen: set[str]) -> bool:
-    said = plain(note.text)
+def _echoes(note: Lifted, choice: Lifted) -> bool:
+    """Whether `note` is the acceptance itself, like "let's go with Huey". The option's own words say more."""
+    said, chosen = plain(note.text), set(terms(plain(choice.text)))
     return note.kind == "decision" and (bool(chosen.intersection(terms(said))) or "option" in said or len(said) < 40)

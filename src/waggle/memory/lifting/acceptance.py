@@ -16,29 +16,29 @@ _TAKE = r"""(?:(?:lets|we will|i will|i would|we|i|just) )*(?:go(?:ing)? (?:with
 _PLACES = {"first": 0, "former": 0, "second": 1, "middle": 1, "third": 2, "fourth": 3, "last": -1, "latter": -1}
 _PLACES |= {"1st": 0, "2nd": 1, "3rd": 2, "one": 0, "two": 1, "three": 2, "four": 3}
 _OPENING = rf"(?:^|[.,;:!] | - )(?:{_YES},? )*(?:{_TAKE} )?(?:the )?"
-_CLOSING = (
-    r"(?= ?(?:[.,;:!)](?!\d)|$|- )| (?:it is|then|is|sounds|makes|looks|works|seems|for|but|with|since|because)\b)"
-)
+_CLOSING = r"""(?= ?(?:[.,;:!)](?!\d)|$|- )| (?:it is|then|makes sense|works|for|but|with|since|because|and)\b
+    | (?:is|sounds|looks|seems) (?:the )?(?:best|better|good|great|fine|right|ok|okay|perfect|cleaner|simpler|way)\b)"""
 _POINTER = pattern(rf"""
-    {_OPENING}(?:(?:option|approach|number|no\.|plan) ?#?(\w+)\b|[#(]?(\d|[a-f]){_CLOSING}
-    |(first|second|third|fourth|last|middle|former|latter|1st|2nd|3rd)(?: (?:one|option|approach)\b|{_CLOSING}))
+    {_OPENING}(?:(?:option|approach|number|no\.|plan) ?#?(\w+)|[#(]?(\d|[a-f])
+    |(first|second|third|fourth|last|middle|former|latter|1st|2nd|3rd)(?: one| option| approach)?){_CLOSING}
 """)
 _NAMED = pattern(rf"{_OPENING}([\w.+#/@ -]{{2,40}}?)(?: (?:one|option|approach|route))?{_CLOSING}")
 _ASSENT = pattern(rf"""
     ^(?:{_YES}\b[ ,.!]*)+(?:$|lets\W*$|switch|(?:and|but|set|make|use|start|we)\b)|^(?:\+1|👍)
-    |\b(?:sounds? (?:good|great|right|fine|reasonable|sensible|like a plan)|makes sense|works for me|go (?:ahead|for it)
+    |\b(?:sounds? (?:good|great|right|fine|reasonable|sensible|like a plan)|makes sense|(?:works for|fine by|fine with) me|love it|go (?:ahead|for it)
     |(?:do|use|adopt|go with|take) (?:it|that|this|your|what you)|i (?:agree|accept|like (?:it|that))|agreed|approved|lgtm
     |convinced|sold|make it so|good (?:idea|call|plan)|that works|you are right|make (?:that|it|this) (?:the|a|our))\b
 """)
 _REFUSAL = pattern(r"""
     ^(?:no|nah|nope|not|neither|none|wait|hold)\b|\b(?:do not (?:do|like|want|think)|not (?:now|that|convinced|sold)
-    |rather not|instead|let me think|but (?:no|not|first|use)|skip|leave it|park)\b
+    |rather not|instead|(?:let me|i will) think|but (?:no|not|first|use)|skip|leave it|park)\b
 """)
 _TRIAL = phrases(r"try|see (?:if|how|what)|both|first(?=[.,]|$)(?<!the first)(?<!^first)|explain|tell me|more about")
 _NOT_A_CHOICE = phrases(r"""
     (?:found|are|see|spotted) (?:\w+ ){0,2}(?:issues|problems|bugs|failures|errors|files|causes)|next steps|steps|causes
     |failing|remaining|to-?do|left to do|(?:start|begin) with\?|first\?|names|titles|subject lines|wordings?|taglines?
 """)
+_LOCAL = phrases(r"here(?= instead)|this (?:function|method|line|loop|file|test|block|variable|query|call|component)")
 _LABEL_MENTION = re.compile(r"(?:option |approach |\(|#|\b(?:with|pick|recommend|suggest|choose|towards?|is) )(\d|[a-f])"
                             r"(?=[).,;:]|$| (?:for|since|because|as|here|if|is)\b)")  # fmt: skip
 _SPEAKER = pattern(r"""(?i)
@@ -46,27 +46,29 @@ _SPEAKER = pattern(r"""(?i)
     |My (?:recommendation|suggestion|pick|proposal)(?: is| would be|:)(?: to)?|I(?:['’]d| would)) (?=\S)
 """)
 _POINTS_BACK = re.compile(r"\b(?:it|that|those|them|this)\b\W*(?:$|for\b|as\b|the\b|a\b|here\b)")
+_REPLACES = phrases(r"switch\w*|replac\w+|migrat(?:e|ing)|mov(?:e|ing) (?:\w+ ){0,3}?to|instead|convinced")
 _LONGEST_REPLY = 300
 _LONGEST_SUBJECT = 120
 
 
-def accepted(sentences: list[Sentence], answer: str, question: str | None, *, revising: bool) -> Lifted | None:
+def accepted(sentences: list[Sentence], answer: str, question: str | None) -> Lifted | None:
     """The option or recommendation in `answer` that the user took. `question` is what they had asked."""
-    reply = plain(" ".join(sentence.text for sentence in sentences[:2]))[:_LONGEST_REPLY]
-    if not sentences or not (_POINTER.search(reply) or _ASSENT.search(reply) or _NAMED.match(reply)):
+    reply = plain(" ".join(sentence.text for sentence in sentences[:2])[:_LONGEST_REPLY]).removeprefix("i think ")
+    if not (_POINTER.search(reply) or _ASSENT.search(reply) or _NAMED.match(reply)):
         return None
-    opening = plain(sentences[0].text)
+    opening = split(reply)[0]
     if cues.ruled_out(opening) or _TRIAL.search(opening) or cues.FOR_A_WHILE.search(reply):
         return None
     offer = offered(answer)
     choice = _picked(reply, offer)
-    if choice is None and _ASSENT.search(opening) and not _REFUSAL.search(reply):
+    if choice is None and _ASSENT.search(reply) and not _REFUSAL.search(reply):
         choice = _recommended(offer)
     if not choice or _is_one_off(plain(choice), offer):
         return None
     subject = _subject(offer, question)
     text = textwrap.shorten(_SPEAKER.sub("", choice), LONGEST_NOTE - len(subject), placeholder="…")
-    return Lifted("decision", text + subject, True, revising or bool(cues.CHANGE_OF_MIND.search(plain(choice))))
+    revises = bool(_REPLACES.search(plain(f"{reply} {choice}")))
+    return Lifted("decision", text + subject, accepted=True, revises=revises)
 
 
 def _picked(reply: str, offer: Offer) -> str | None:
@@ -112,7 +114,9 @@ def _is_one_off(choice: str, offer: Offer) -> bool:
     if cues.LASTING.search(choice) or re.search(r"\b(?:every|always|never)\b", choice):
         return False
     around = plain(" ".join([offer.lead_in, *offer.prose[-1:]])) if offer.options else ""
-    return bool(CHORE.search(choice) or cues.FOR_A_WHILE.search(choice) or _NOT_A_CHOICE.search(around))
+    return bool(
+        CHORE.search(choice) or _LOCAL.search(choice) or cues.FOR_A_WHILE.search(choice) or _NOT_A_CHOICE.search(around)
+    )
 
 
 def _subject(offer: Offer, question: str | None) -> str:

@@ -11,14 +11,18 @@ from waggle.memory.lifting.wording import pattern, plain, terms
 _END = r"(?=[,;:!()]|\.(?: |$)| - |$| (?:and|but|so|because|since|as|after all|in favou?r of|use|we|go with)\b)"
 _REFUSED = pattern(rf"""
     \b(?:instead of|rather than|no longer|no more|never|not|cannot|no|nobody|avoid|stop(?:ped)?|without|away from
-    |done with|take back|(?:mov\w+|migrat\w+) off|get rid of) (.+?){_END}
-    |\b(?:(?:drop|scrap|ditch|abandon|forget|retir)(?:e|p?ing|p?ed)?|replac\w+|swap\w*|(?:switch|mov|migrat|chang)\w*[ ]
+    |done with|take back(?! the no)|get rid of|giv\w+ up on|rip\w* out) (.+?){_END}
+    |\b(?:(?:drop|scrap|ditch|abandon|forget|retir)(?:e|p?ing|p?ed)?|scratch|replac\w+|swap\w*|(?:mov|migrat)\w+ off|(?:switch|mov|migrat|chang)\w*[ ]
     (?:\w+ ){{0,3}}?from|prefer \S+ (?:over|to)) (?:about )?(.+?)(?:{_END}|(?= (?:with|for|to)\b))
     |((?:[\w.+#/-]+ ){{1,3}})(?:is|are|was) (?:now )?(?:(?:out|off|gone|dead){_END}|banned|forbidden|a mistake|off.limits)
 """)
 _PURPOSE = pattern(r"""
     \b(?:for|in|on) ((?:[\w./-]+ ?){1,4}?)(?=[,;:.!]|$| (?:we|use|is|are|instead|and|not|from)\b)
     |^((?:[\w./-]+ ){1,3}?)(?:uses?|runs? on|will use|stays? on)\b
+""")
+_CHOSEN = pattern(r"""
+    \b(?:use[sd]?|using|with|on|chose|picked|adopt\w*|(?:switch|mov|migrat)\w+ to|will be|to be|through|via|(?:stored|written) in)
+    [ ](?:the |an? |plain )?([\w.+#/-]+)|^([\w.+#/-]+)(?=:| it is| for | with | \(| - |\.?$)
 """)
 _ALLOWS = re.compile(r"\b(?:(?:is|are) (?:now )?(?:fine|ok|okay|allowed|permitted)|(?:can|may) now|you (?:can|may))\b")
 _EXCEPTION = re.compile(r"\b(?:except|unless|exception|only (?:when|if))\b")
@@ -60,6 +64,8 @@ class _Stance:
     """What the note is limited to: "for caching", "in tests"."""
     topic: frozenset[str]
     """Every telling term, those of an accepted note's subject too."""
+    chosen: frozenset[str]
+    """What the note picks by name: the "redis" of "we use Redis for caching"."""
 
 
 def restates(text: str, earlier: str) -> bool:
@@ -81,21 +87,22 @@ def restates(text: str, earlier: str) -> bool:
 
 def reversed_by(new: Lifted, earlier: Sequence[str]) -> list[int]:
     """The indexes of the notes in `earlier` that `new` overturns."""
-    stance = _stance(new.text)
+    stance, faulted = _stance(new.text), _telling(new.complaint)
     return [
         index
         for index, text in enumerate(earlier)
-        if _overturns(stance, _stance(text), revises=new.revises) and not restates(new.text, text)
+        if _overturns(stance, _stance(text), faulted, revises=new.revises) and not restates(new.text, text)
     ]
 
 
-def _overturns(new: _Stance, old: _Stance, *, revises: bool) -> bool:
+def _overturns(new: _Stance, old: _Stance, faulted: frozenset[str], *, revises: bool) -> bool:
     if _EXCEPTION.search(new.said) or _about_different_things(new, old):
         return False
     return (
         _refuses_what_was_wanted(new, old, revises)
+        or (revises and _faults_what_was_chosen(new, old, faulted))
         or _wants_what_was_refused(new, old, revises)
-        or _changes_a_number(new, old, revises)
+        or _changes_a_number(new, old, faulted, revises)
         or _names_a_rival(new, old, revises)
         or (revises and _fills_the_same_slot(new, old))
     )
@@ -118,20 +125,29 @@ def _refuses_what_was_wanted(new: _Stance, old: _Stance, revises: bool) -> bool:
     return False
 
 
+def _faults_what_was_chosen(new: _Stance, old: _Stance, faulted: frozenset[str]) -> bool:
+    """Whether the old choice is named only to be thrown out: Mapbox is too dear, so we are switching to MapLibre."""
+    named = faulted.union(*(refused for refused in new.refused if len(refused) <= 2))
+    return bool(new.chosen and (old.chosen & named) - new.chosen) and not old.chosen & new.chosen
+
+
 def _wants_what_was_refused(new: _Stance, old: _Stance, revises: bool) -> bool:
     relents = revises or bool(_ALLOWS.search(new.said))
     for refused in old.refused:
-        if any(refused & also for also in new.refused):
+        if any(refused & also for also in new.refused) and not _ALLOWS.search(new.said):
             continue
         if refused == new.wanted or (relents and 3 * len(refused & new.wanted) >= 2 * len(refused)):
             return True
     return False
 
 
-def _changes_a_number(new: _Stance, old: _Stance, revises: bool) -> bool:
+def _changes_a_number(new: _Stance, old: _Stance, faulted: frozenset[str], revises: bool) -> bool:
     now, before = _numbers(new.wanted), _numbers(old.wanted)
-    if not now or not before or now & before:
+    if not now or not before:
         return False
+    if now & before:
+        # "80 is too tight, make it 120": the old number is named only to be replaced.
+        return revises and bool(now - before) and before <= faulted
     ours, theirs = new.wanted - now, old.wanted - before
     if revises or cues.LASTING.search(new.said):
         # "Upload timeout" and "login timeout" each have a word that the other lacks.
@@ -151,14 +167,18 @@ def _names_a_rival(new: _Stance, old: _Stance, revises: bool) -> bool:
 
 def _fills_the_same_slot(new: _Stance, old: _Stance) -> bool:
     """Whether both say "<subject> is <something>" of one subject, and differ in the something."""
-    slots = [re.search(r"([^,.:;]+?) (?:(?:is|are) going to be|will be|is|are|uses?|go(?:es)? in|lives? in) ", stance.said)
+    slots = [re.search(r"([^,.:;]+?) (?:(?:is|are) going to be|will (?:be|use)|must be|is|are|uses?|go(?:es)? (?:in|on|to)|lives? in|runs? on) ", stance.said)
              for stance in (new, old)]  # fmt: skip
     now, before = (_telling(slot[1]) if slot else frozenset() for slot in slots)
     same_subject = bool(now) and now == before and len(old.wanted - now) <= 2
     same_purpose = bool(new.purpose) and new.purpose == old.purpose and len(old.wanted - old.purpose) <= 2
-    if same_subject or same_purpose:
-        return not (old.wanted - now - old.purpose) & new.wanted and bool(old.wanted - new.topic)
-    return False
+    same_purpose |= bool(old.purpose) and old.purpose == now
+    # "Errors are logged" names no choice, so "errors use problem+json" does not take its place.
+    return (
+        (same_subject or same_purpose)
+        and bool(old.chosen - old.purpose)
+        and not (old.chosen - old.purpose) & new.wanted
+    )
 
 
 def _same_order(new: _Stance, old: _Stance) -> bool:
@@ -173,14 +193,16 @@ def _stance(text: str) -> _Stance:
     choice, _, subject = plain(text[: 2 * LONGEST_NOTE]).replace("`", "").partition(SUBJECT_MARK)
     said = _NUMBER_WORD.sub(lambda word: str(_NUMBERS[word[0]]), choice)
     said = re.sub(r"(?<=\d)(?=(?:ms|s|m|h|d|[kmg]b)\b)", " ", said)
-    bare = cues.LASTING.sub("", said)
+    bare = cues.without_markers(said)
     refused = (_telling(found[1] or found[2] or found[3]) for found in _REFUSED.finditer(bare))
+    kept = _REFUSED.sub(",", bare)
     return _Stance(
         said,
-        wanted=_telling(_REFUSED.sub(",", bare)),
+        wanted=_telling(kept),
         refused=tuple(filter(None, refused)),
         purpose=_telling(" ".join(found[1] or found[2] for found in _PURPOSE.finditer(bare))),
         topic=_telling(f"{bare} {subject}"),
+        chosen=_telling(" ".join(found[1] or found[2] for found in _CHOSEN.finditer(kept))),
     )
 
 

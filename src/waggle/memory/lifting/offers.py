@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from waggle.memory.lifting.speech import split, without_blocks
 from waggle.memory.lifting.wording import pattern, phrases, plain
 
-_READ_FROM_THE_END = 6000
+_READ_FROM_THE_END = 4000
 _EMPHASIS = re.compile(r"\*\*|__(?=\w+ )|^#+ +", re.M)
 _LABELLED = re.compile(r"(?i)(?:[-*] )?(?:(?:option|approach) (\d|[a-f])\b[.):\s–—-]*|[(|]? ?(\d|[a-f]) ?[.):|] +)(.+)")
 _BULLETED = re.compile(r"(?:[-*•] +|\| *(?![-:| ]))(.+)")
 _INLINE_LABEL = re.compile(r"(?i)(?:^|(?<=\s))(?:\(?([1-6a-f])\)|option ([1-6a-f])\b(?::|,| is)?) ")
+_COUNTED = re.compile(r"(?i)(?:the )?(?:first|second|third|other|one|another)(?: option| way)?(?: is|,|:) (.+)")
 _EITHER = pattern(r"""
     (?i)(?:\beither|\bbetween|\b(?:could|can) (?:use|go with)|\b(?:prefer|want|use)|:|^) ?((?:(?!\beither\b)[^:]){2,160}?)
     ,? or (.{2,160})
@@ -20,7 +21,9 @@ _RECOMMENDS = phrases(r"""
     |i would(?: \w+ly| just| still)? (?:use|go|pick|choose|standardi[sz]e|switch|move|adopt|keep|store|put|stick|prefer
     |make|reach|start with|take|model|treat)
     |my (?:recommendation|suggestion|pick|vote|preference|proposal|advice)|recommended|(?:recommendation|proposal)(?=:)
-    |(?:best|better|right|natural|good|safest|simplest|cleanest) (?:fit|choice|option|approach|bet|default)
+    |(?:best|better|right|natural|good|safest|simplest|cleanest) (?:fit|choice|option|approach|bet|default|way)
+    |(?:how|what) about|should (?:all|every)|is the (?:usual|standard|obvious) (?:choice|pick|way|tool)
+    |(?:i|we) (?:could|can) [^.]{0,80}\b(?:every\w*|all|across|throughout|\w+-wide)
     |we (?:should|could) (?:use|adopt|standardi[sz]e|switch|move|store|make|require)
     |(?:shall|should) (?:i|we) (?:adopt|standardi[sz]e|go with|switch|use)|want (?:me )?to (?:adopt|standardi[sz]e|go with)
     |(?:as|it|that|this) (?:a|the) (?:convention|standard|rule|default|policy)|from now on|going forward
@@ -31,7 +34,7 @@ CHORE = pattern(r"""
     (?:just |first |then |now )?
     (?:(?:re-?)?(?:run|start|try|tri|build|install|generat|bas|load|boot|open)|commit|push|fix|delet|remov|revert|clear
     |check|look|investigat|renam|skip|wait|leav|stop|continu|clean|show|print|test|read|review|merg|squash|roll|kill
-    |bump|updat|stash|ignor|retry|debug|profil|verify|tak\w+ a look|add\w* (?:an? |some |more )?(?:\w+ )?
+    |extract|inlin|tidy|refactor|bump|updat|stash|ignor|retry|debug|profil|verify|tak\w+ a look|add\w* (?:an? |some |more )?(?:\w+ )?
     (?:test|log|comment|todo|check|guard|print)|writ\w+ (?:the |a )?test)(?:e|s|[a-z]?ing|e?d)?\b
 """)
 
@@ -103,6 +106,9 @@ def _inline(lines: list[str]) -> dict[str, str]:
 
 
 def _alternatives(prose: list[str]) -> dict[str, str]:
+    counted = [found[1] for sentence in prose if (found := _COUNTED.match(sentence))]
+    if len(counted) > 1:
+        return {str(number): text for number, text in enumerate(counted, 1)}
     for sentence in reversed(prose):
         if " or " in sentence and (either := _EITHER.search(sentence[:400])):
             return {"1": either[1], "2": either[2].rstrip("?.")}

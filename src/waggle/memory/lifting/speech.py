@@ -21,7 +21,7 @@ _MACHINE_LINE = pattern(r"""
     |\w:\d+:|\w:\d+\s{2}|\(\d+,\d+\):|[{};]\s*$
 """)
 _SOMEONE_ELSES = phrases(r"""
-    says?|said|saying|wrote|writes|reads|prints?|emailed|replied|suggests?|suggested|claims?|complain\w*|according to
+    says?|said|saying|wrote(?! back)|flags|writes|reads|prints?|emailed|replied|suggests?|suggested|claims?|complain\w*|according to
     |past(?:e|ed|ing)|copied|forwarded|found (?:this|these)|got this|(?:output|logs?|error|message|comments?|text)(?=:)
     |from (?:the|their|a|an|his|her|some|another) (?:\w+ ){0,2}?
     (?:docs?|readme|blog|article|wiki|ticket|issue|guide|email|thread|post|spec|manual|vendor|template|review)
@@ -77,7 +77,11 @@ def _spoken(lines: list[str]) -> Iterator[Sentence]:
         announced = announced and bool(bullet)
         for text in split(line[bullet.end() :] if bullet else line):
             lead, colon, rest = plain(unquoted(text)).partition(":")
-            if colon and _SOMEONE_ELSES.search(lead + colon) and not lead.startswith(("i said", "like i", "as i")):
+            if (
+                colon
+                and _SOMEONE_ELSES.search(lead + colon)
+                and not lead.startswith(("i said", "like i", "as i", "i know i"))
+            ):
                 pasted = not rest and not _marked_off(lines[number + 1 :])
                 break
             heading = (colon and not rest) or text.startswith("#") or _counts_rules(lead)

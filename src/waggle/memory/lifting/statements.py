@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby
 
 from waggle.memory.lifting import cues
-from waggle.memory.lifting.note import LONGEST_NOTE, Kind, Lifted
+from waggle.memory.lifting.note import LONGEST_NOTE, Kind
 from waggle.memory.lifting.speech import Sentence
 from waggle.memory.lifting.wording import CLAUSE, pattern, phrases, plain, terms, unquoted
 
@@ -20,15 +21,21 @@ _ERRAND = pattern(r"""
     ^(?:(?:now|just|then|go|first) )?(?:(?:can|could|would) you(?! (?:always|never))|you (?:just|\w+ed|made|put|did|wrote)
     |i (?:see|saw|noticed|know i said)|yours|fix|add|rewrite|redo|revert|undo|remove|rename|update|change|check|port|move
     |implement|create|build|set (?:it |that )?up|wire|start|swap|convert|lose|take (?:it|that)|get rid|carry on|go ahead
-    |scaffold|refactor|finish|rip|delete|clean|try|show|tell|let me|looks? (?:good|fine)|that works)\b
+    |scaffold|refactor|finish|rip|delete|clean|try|show|tell|let me|looks? (?:good|fine)|that works|inline|hurry)\b
+""")
+_MENTIONS = pattern(r"""
+    ^(?:write|add|find|check|test|verify|assert|list|show|grep|search|explain|document|draft|make (?:it|the)|change
+    |(?:can|could) you)\b[^,;:]*\b(?:that|where|why|about|if|which|so|an? \w+ rule)\b
+    |^i (?:always|never) (?!want)|^in (?!this|our|the|my|all|any|general|future)\w+ you\b
 """)
 _ASIDE_IN_BRACKETS = re.compile(r" \(([^()]{20,300})\)")
 _POINTS_BACK = pattern(rf"""
     ^(?:it|its|that|they|those|these|this (?:is|was|must|should|has|one))\b
     |^(?:[\w ]{{0,20}}[,:] )?(?:(?:we|you|lets|always|never|ever|do|not|must|should|will|are|from now on) )+
     \w+(?: with| to| on)? (?:it|that|this|them|those|these)(?: (?:again|way|one|file|folder|like|in|on|to|by|for)\b|\W*$|,)
-    |{CLAUSE}(?:make|do) (?:it|that|this) (?:a|the|our|every|from)\b
+    |\bfor (?:that|this)\W*$|{CLAUSE}(?:make|do) (?:it|that|this) (?:a|the|our|every|from)\b
 """)
+_SELF_CONTAINED = pattern(r"^this is an? |^it is (?:forbidden|mandatory|our|policy)|^(?:it|that) is \w+ we ")
 _NO_SUBJECT = frozenset(
     terms("""
     always never ever use way thing rule convention policy standard decided decision settled final agreed going go
@@ -38,59 +45,73 @@ _NO_SUBJECT = frozenset(
     hard house applies period know call switch correction negotiable non-negotiable team instead right done
     """)
 )
-_EXPLAINS = pattern(r"^(?:use|only|not|no|instead|because|otherwise|it (?:is|has|gets|breaks)|they are|those are)\b")
+_EXPLAINS = pattern(r"""
+    ^(?:use|only|not|no|instead|because|otherwise|everything else|anything else|[\w ]{2,30} (?:instead|belongs? in)|it (?:is|has|gets|breaks)|they are
+    |those are)\b
+""")
+_VERB = phrases(r"is|are|use|uses|never|always|do|must|we|go|goes|only|keep|prefer")
 _FICTION = phrases(r"""
     (?:write|compose|generate|create|draft|craft|tell) (?:me |us )?(?:an? |the |some )?(?:[\w-]+ ){0,4}?
-    (?:story|poem|song|lyrics|rap|essay|novel|scene|monologue|dialogue|speech|joke|letter|haiku|limerick|tweet|email)
+    (?:story|poem|song|lyrics|rap|essay|novel|scene|monologue|dialogue|speech|joke|letter|haiku|limerick|tweet|email|blog post)
     |role-?play|act as|you are an?|pretend|in character
 """)
 _DOCUMENT_SENTENCES = 9
+_DOCUMENT_CHARACTERS = 900
 
 
-def stated(sentences: list[Sentence], *, revising: bool) -> Iterator[Lifted]:
+def stated(sentences: list[Sentence]) -> Iterator[tuple[Kind, str]]:
     """The notes among what the user said."""
     said = [plain(unquoted(sentence.text)) for sentence in sentences]
     if _FICTION.search(" ".join(said[:2])):
         return
-    wary = len(sentences) >= _DOCUMENT_SENTENCES or sum(len(text) for text in said) > 900
+    document = len(sentences) >= _DOCUMENT_SENTENCES or sum(map(len, said)) > _DOCUMENT_CHARACTERS
+    setting = cues.Setting(revising=cues.changes_mind(" ".join(said), plainly=True) and not document, document=document)
     short = (sentence for sentence in sentences if len(sentence.text) <= 2 * LONGEST_NOTE)
     for _, line in groupby(short, key=lambda sentence: sentence.line):
-        yield from _notes(list(line), revising, wary)
+        yield from _notes(list(line), setting)
 
 
-def _notes(line: list[Sentence], revising: bool, wary: bool) -> Iterator[Lifted]:
+def _notes(line: list[Sentence], setting: cues.Setting) -> list[tuple[Kind, str]]:
     notes: list[tuple[Kind, str]] = []
     before, before_was_note = "", False
     for sentence in line:
-        kind, text = _judged(sentence, revising, wary)
+        kind, text = _judged(sentence, setting)
         said = plain(unquoted(text))
         leans = bool(_POINTS_BACK.search(said)) or not _has_subject(text)
-        if before_was_note and _continues(notes[-1][1], text, said, is_note=bool(kind), leans=leans, revising=revising):
+        if before_was_note and _continues(
+            notes[-1][1], text, said, is_note=bool(kind), leans=leans, revising=setting.revising
+        ):
             notes[-1] = (notes[-1][0], _joined(notes[-1][1], text))
             continue
         earlier = plain(unquoted(before))
         usable = _has_subject(before) and not cues.ruled_out(earlier)
-        if kind and leans:
+        if kind and leans and not _SELF_CONTAINED.search(said):
             # "Tabs in Makefiles. That's the rule." The sentence before is the subject, if it has one of its own.
-            kind = kind if usable and not before_was_note and not _ERRAND.match(earlier) else None
+            kind = (
+                kind if usable and not before_was_note and (_has_subject(text) or not _ERRAND.match(earlier)) else None
+            )
             text = _joined(before, text)
-        elif kind and usable and not before_was_note and cues.CHANGE_OF_MIND.search(earlier):
+        elif kind and usable and not before_was_note and cues.changes_mind(earlier, plainly=True):
             text = _joined(before, text)
         if kind and len(text) <= LONGEST_NOTE:
             notes.append((kind, text))
         before, before_was_note = text, bool(kind) and len(text) <= LONGEST_NOTE
-    for kind, text in notes:
-        yield Lifted(kind, text, revises=revising)
+    return notes
 
 
-def _judged(sentence: Sentence, revising: bool, wary: bool) -> tuple[Kind | None, str]:
+def _judged(sentence: Sentence, setting: cues.Setting) -> tuple[Kind | None, str]:
     """What the sentence lays down, and the part of it that does."""
     for part in (*_ASIDE_IN_BRACKETS.findall(sentence.text), sentence.text):
         text = _without_errands(_CHATTER.sub("", part))
         # "btw" and "remember" are no part of the note, but they show that it is meant to be kept.
         aside = bool(cues.ASIDE.search(part.lower()))
         announced = sentence.announced and part is sentence.text
-        kind = cues.kind_of(plain(unquoted(text)), announced=announced, aside=aside, revising=revising, wary=wary)
+        typed = unquoted(text)
+        said = plain(typed)
+        kind = cues.kind_of(typed, said, replace(setting, announced=announced, aside=aside))
+        # In "write a test that totals never go negative", the rule is only mentioned.
+        if _MENTIONS.match(said) and not announced and not cues.LASTING.search(said):
+            kind = None
         if kind:
             break
     return kind, text
@@ -122,7 +143,8 @@ def _continues(note: str, text: str, said: str, *, is_note: bool, leans: bool, r
         return False
     if not is_note:
         return bool(_EXPLAINS.match(said) or (revising and not leans)) and not cues.ruled_out(said)
-    return leans or revising or bool(_EXPLAINS.match(said) and not said.startswith("no "))
+    fragment = said.count(" ") < 6 and not _VERB.search(said) and not said.startswith("no ")
+    return leans or fragment or revising or bool(_EXPLAINS.match(said) and not said.startswith("no "))
 
 
 def _has_subject(text: str) -> bool:
