@@ -126,6 +126,17 @@ def test_uninstalling_needs_neither_record_nor_backup(waggle, tool):
     assert snapshot(waggle) == before
 
 
+def test_empty_files_come_back_empty_without_the_record(waggle):
+    save(waggle, dict.fromkeys(SAMPLES["codex"], ""))
+    before = snapshot(waggle)
+    waggle("hooks", "install", "codex", "--yes")
+    shutil.rmtree(waggle.waggle_home)
+
+    waggle("hooks", "uninstall", "codex", "--yes")
+
+    assert snapshot(waggle) == before
+
+
 @every_tool
 def test_a_moved_venv_is_noticed_and_repaired_in_place(waggle, tool):
     save(waggle, SAMPLES[tool])

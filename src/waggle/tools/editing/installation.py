@@ -102,13 +102,15 @@ class Installation:
         draft = Draft(self._read_backup)
         remove(draft)
         originals = draft.after
-        for path, entry in _entries(self.record).items():
-            if path in draft.documents:
-                backup = self._read_backup(path)
-                if (_hash(draft.before[path]), _hash(backup)) == (entry.written, entry.original):
-                    originals[path] = backup
-                elif entry.created and draft.documents[path].is_blank:
-                    originals[path] = None
+        entries = _entries(self.record)
+        for path, document in draft.documents.items():
+            entry, backup = entries.get(path), self._read_backup(path)
+            if entry and (_hash(draft.before[path]), _hash(backup)) == (entry.written, entry.original):
+                originals[path] = backup
+            elif document.content and document.is_blank and backup is not None and not backup.strip():
+                originals[path] = backup  # An empty JSON file would otherwise come back as `{}`.
+            elif document.is_blank and entry and entry.created:
+                originals[path] = None
         return draft, originals
 
     def _plan(self, draft: Draft, changes: list[Change], writes: list[Change], folders: list[Path]) -> Plan:

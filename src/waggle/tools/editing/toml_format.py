@@ -62,6 +62,8 @@ class Toml:
             if statement.is_header and text.endswith(("\n\n", "\n\r\n"), 0, start):
                 start -= 1  # the blank line that set the table apart
             text = lines.delete(text, start, statement.end)
+            if statement.is_header and start == 0 and lines.end(text, 0) == 0:
+                text = lines.delete(text, 0, 0)  # or, at the top of the file, the one below it
         return text
 
 
