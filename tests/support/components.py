@@ -21,7 +21,16 @@ def require(present, reason):
 
 def vendor_cli(name):
     """The programs to put on a scratch PATH for the pinned CLI called `name`."""
-    cli, node = ROOT / "clis/node_modules/.bin" / name, shutil.which("node")
-    require(cli.exists() and node, f"{name} is not installed: run scripts/test on a machine with Node.js and npm")
+    programs = {
+        "hermes": {name: ROOT / "hermes/bin/hermes"},
+        "openclaw": {name: _npm_program("openclaw", name), "node": _npm_program("node", "node")},
+        "opencode": {name: _npm_program("opencode", name)},
+    }.get(name) or {name: _npm_program("clis", name), "node": shutil.which("node")}
+    is_installed = all(program and Path(program).exists() for program in programs.values())
+    require(is_installed, f"{name} is not installed: run scripts/test on a machine with Node.js and npm")
     require(is_isolated(), "vendor CLIs run only in a loopback-only network namespace: run scripts/test on Linux")
-    return {name: cli, "node": Path(node)}
+    return {name: Path(program) for name, program in programs.items()}
+
+
+def _npm_program(folder, name):
+    return ROOT / folder / "node_modules/.bin" / name

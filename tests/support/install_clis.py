@@ -7,8 +7,6 @@ import sys
 
 from support.components import ROOT
 
-OPENCODE_VERSION = "1.19.5"
-
 
 def install_claude_code_and_codex():
     _once(_npm_install, "clis", "@anthropic-ai/claude-code@2.1.358", "@openai/codex@0.177.4")
@@ -25,9 +23,9 @@ def install_openclaw():
 
 
 def install_opencode():
-    _once(_npm_install, "opencode", f"opencode-ai@{OPENCODE_VERSION}")
+    _once(_npm_install, "opencode", "opencode-ai@1.19.5")
     # With any plugin present, opencode installs this into its config folder, and offline waits for it without end.
-    _once(_npm_install, "opencode-config", f"@opencode-ai/plugin@{OPENCODE_VERSION}")
+    _once(_npm_install, "opencode-config", "@opencode-ai/plugin@1.19.3")
 
 
 def _once(install, name, *pins, **options):

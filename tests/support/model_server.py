@@ -1,4 +1,4 @@
-"""A scripted model on loopback that speaks Anthropic's Messages API and OpenAI's Responses API.
+"""A scripted model on loopback that speaks Anthropic's Messages API and OpenAI's Responses and Chat Completions.
 
     with ModelServer() as server:
         server.play(Read("README.md"), Say("It is a to-do list."))
@@ -16,6 +16,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 ANSWER = "The scripted answer."
+MODEL = "scripted-model"
 FRESH_TOKENS, CACHED_TOKENS, OUTPUT_TOKENS = 100, 40, 20
 """What each reply says that it used."""
 
@@ -108,8 +109,10 @@ class Request:
     @property
     def tool_output(self):
         """What the tools have told the model so far."""
-        blocks = [block for turn in self.body.get("messages", []) for block in turn["content"] if type(block) is dict]
+        turns = self.body.get("messages", [])
+        blocks = [block for turn in turns for block in turn.get("content") or () if type(block) is dict]
         outputs = [block["content"] for block in blocks if block["type"] == "tool_result"]
+        outputs += [turn["content"] for turn in turns if turn["role"] == "tool"]
         outputs += [item["output"] for item in self.body.get("input", []) if "output" in item]
         return "\n".join(_strings(outputs))
 
@@ -219,20 +222,71 @@ class _OpenAI:
         ]
 
 
+class _Chat:
+    """Its clients name their tools differently, so a script uses `Call`."""
+
+    error = staticmethod(_OpenAI.error)
+
+    @staticmethod
+    def translate(step):
+        return Refuse(429) if isinstance(step, NoCredit | UsageLimit) else step
+
+    @staticmethod
+    def completion(step, model):
+        if isinstance(step, Say):
+            message, ending = {"content": step.text}, "stop"
+        else:
+            function = {"name": step.name, "arguments": json.dumps(step.arguments)}
+            call = {"index": 0, "id": _new_id("call"), "type": "function", "function": function}
+            message, ending = {"content": None, "tool_calls": [call]}, "tool_calls"
+        usage = {
+            "prompt_tokens": FRESH_TOKENS + CACHED_TOKENS,
+            "prompt_tokens_details": {"cached_tokens": CACHED_TOKENS},
+            "completion_tokens": OUTPUT_TOKENS,
+            "total_tokens": FRESH_TOKENS + CACHED_TOKENS + OUTPUT_TOKENS,
+        }
+        choice = {"index": 0, "message": {"role": "assistant", **message}, "finish_reason": ending}
+        head = {"id": _new_id("chatcmpl"), "object": "chat.completion", "created": 1, "model": model}
+        return {**head, "choices": [choice], "usage": usage}
+
+    @classmethod
+    def events(cls, step, model):
+        whole = cls.completion(step, model) | {"object": "chat.completion.chunk"}
+        [choice] = whole["choices"]
+        return [
+            whole | {"choices": [{"index": 0, "delta": choice["message"], "finish_reason": None}], "usage": None},
+            whole | {"choices": [{"index": 0, "delta": {}, "finish_reason": choice["finish_reason"]}]},
+            "[DONE]",
+        ]
+
+
+_APIS = {"messages": _Anthropic, "responses": _OpenAI, "completions": _Chat}
+
+
+def _frame(event):
+    if isinstance(event, str):
+        return f"data: {event}\n\n"
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n"
+
+
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
     def do_GET(self):
         self.server.other_requests.append(self._request())
-        # Codex tries a WebSocket first, and falls back at once only on this status.
-        self._send(426 if "upgrade" in self.headers else 404, b"")
+        if self.command == "GET" and self.path == "/v1/models":
+            self._send_json(200, {"object": "list", "data": [{"id": MODEL, "object": "model"}]})
+        else:
+            # Codex tries a WebSocket first, and falls back at once only on this status.
+            self._send(426 if "upgrade" in self.headers else 404, b"")
 
     do_HEAD = do_GET
 
     def do_POST(self):
         request = self._request()
-        api = {"messages": _Anthropic, "responses": _OpenAI}.get(request.path.partition("?")[0].rpartition("/")[2])
+        api = _APIS.get(request.path.partition("?")[0].rpartition("/")[2])
         if api is None:
             self.server.other_requests.append(request)
             self._send(404, b"")
@@ -242,10 +296,11 @@ class _Handler(BaseHTTPRequestHandler):
             case Hang():
                 self.server.closing.wait()
             case Refuse() as refusal:
-                body = json.dumps(api.error(refusal, step)).encode()
-                self._send(refusal.status, body, {"content-type": "application/json", **refusal.headers})
+                self._send_json(refusal.status, api.error(refusal, step), refusal.headers)
             case Cut():
                 self._stream(api.events(Say(), request.body.get("model")), cut=True)
+            case reply if api is _Chat and not request.body.get("stream"):
+                self._send_json(200, api.completion(reply, request.body.get("model")))
             case reply:
                 self._stream(api.events(reply, request.body.get("model")))
 
@@ -255,9 +310,12 @@ class _Handler(BaseHTTPRequestHandler):
         return Request(self.path, headers, json.loads(raw) if raw.startswith("{") else {}, raw)
 
     def _stream(self, events, cut=False):
-        body = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events).encode()
+        body = "".join(map(_frame, events)).encode()
         headers = {"content-type": "text/event-stream", "content-length": len(body)}
         self._send(200, body[: len(body) // 2] if cut else body, headers)
+
+    def _send_json(self, status, value, headers=None):
+        self._send(status, json.dumps(value).encode(), {"content-type": "application/json", **(headers or {})})
 
     def _send(self, status, body, headers=None):
         self.send_response(status)

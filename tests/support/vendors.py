@@ -3,7 +3,10 @@
 Each function returns the variables to add to an environment whose `HOME` is `home` and whose `PATH` has `bin_dir`.
 """
 
-from support.components import vendor_cli
+import json
+
+from support.components import ROOT, vendor_cli
+from support.model_server import MODEL
 
 ANTHROPIC_KEY = "sk-ant-dummy-anthropic"
 OPENAI_KEY = "sk-dummy-openai"
@@ -37,8 +40,70 @@ def install_codex(home, bin_dir, server):
     return {"CODEX_API_KEY": OPENAI_KEY}
 
 
+def install_hermes(home, bin_dir, server):
+    _link("hermes", bin_dir)
+    _write(
+        home / ".hermes/config.yaml",
+        "model:\n"
+        "  provider: custom\n"
+        f"  default: {MODEL}\n"
+        f"  base_url: {server.url}/v1\n"
+        "  api_key: dummy\n"
+        "  context_length: 128000\n"
+        "security:\n"
+        "  tirith_enabled: false\n"
+        "  allow_lazy_installs: false\n",
+    )
+    return {"HERMES_DISABLE_LAZY_INSTALLS": "1"}
+
+
+def install_openclaw(home, bin_dir, server):
+    _link("openclaw", bin_dir)
+    provider = {"baseUrl": f"{server.url}/v1", "apiKey": "dummy", "api": "openai-completions"}
+    model = {"id": MODEL, "name": MODEL, "contextWindow": 128_000, "maxTokens": 4096}
+    config = {
+        "update": {"checkOnStart": False},
+        "plugins": {"slots": {"memory": "none"}},
+        "models": {"catalogRefresh": {"enabled": False}, "providers": {"scripted": provider | {"models": [model]}}},
+        "agents": {"defaults": {"model": {"primary": f"scripted/{MODEL}"}}},
+    }
+    _write(home / ".openclaw/openclaw.json", json.dumps(config, indent=2))
+    (scratch := home / ".cache/openclaw-tmp").mkdir(mode=0o700, parents=True, exist_ok=True)
+    return {"TMPDIR": str(scratch), "DO_NOT_TRACK": "1", "OPENCLAW_NO_AUTO_UPDATE": "1"}
+
+
+def install_opencode(home, bin_dir, server):
+    _link("opencode", bin_dir)
+    provider = {
+        "npm": "@ai-sdk/openai-compatible",
+        "options": {"baseURL": f"{server.url}/v1", "apiKey": "dummy"},
+        "models": {MODEL: {"limit": {"context": 128_000, "output": 4096}}},
+    }
+    config = {
+        "autoupdate": False,
+        "share": "disabled",
+        "enabled_providers": ["scripted"],
+        "model": f"scripted/{MODEL}",
+        "provider": {"scripted": provider},
+        "agent": {"title": {"disable": True}},  # Its request would take a step of the script.
+    }
+    folder, packages = home / ".config/opencode", ROOT / "opencode-config"
+    _write(folder / "opencode.json", json.dumps(config, indent=2))
+    (folder / "node_modules").symlink_to(packages / "node_modules")
+    for name in ("package.json", "package-lock.json"):
+        _write(folder / name, (packages / name).read_text())
+    return {"OPENCODE_DISABLE_AUTOUPDATE": "1", "OPENCODE_DISABLE_MODELS_FETCH": "1"}
+
+
 INSTALLERS = {"claude-code": install_claude_code, "codex": install_codex}
 """By executor id."""
+TOOL_INSTALLERS = INSTALLERS | {"hermes": install_hermes, "openclaw": install_openclaw, "opencode": install_opencode}
+"""By tool id: all that can run here, executors or not."""
+
+
+def _write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
 
 
 def _link(cli, bin_dir):

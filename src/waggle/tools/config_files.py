@@ -61,3 +61,8 @@ def subtable(table: Table, *keys: str) -> Table:
 def text_at(table: Table, key: str) -> str | None:
     value = table.get(key)
     return value if isinstance(value, str) and value else None
+
+
+def tables(value: object) -> list[Table]:
+    """The tables in a setting that holds one, or a list of them."""
+    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, dict) and item]

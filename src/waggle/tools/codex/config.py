@@ -22,11 +22,22 @@ def files(env: Env, system_dir: Path) -> list[Path]:
 
 def load(env: Env, system_dir: Path) -> Table:
     paths = files(env, system_dir)
-    layers = [read_table(path, tomllib.loads) for path in paths]
+    layers = _layers(paths)
     for key in ("sandbox_mode", "default_permissions"):
         if key in layers[-1]:
             raise BadConfig(paths[-1], f"its `{key}` would replace Waggle's sandbox")
     return reduce(_merged, layers)
+
+
+def variants(env: Env, system_dir: Path) -> list[Table]:
+    """What an ordinary session may have been started with: no profile, and then each that `--profile` could name."""
+    *below, managed = files(env, system_dir)
+    profiles = [[path] for path in codex_home(env).glob("*.config.toml")]
+    return [reduce(_merged, _layers([*below, *profile, managed])) for profile in [[], *profiles]]
+
+
+def _layers(paths: list[Path]) -> list[Table]:
+    return [read_table(path, tomllib.loads) for path in paths]
 
 
 def _merged(below: Table, above: Table) -> Table:

@@ -5,7 +5,7 @@ from waggle.tools.codex.config import codex_home
 from waggle.tools.codex.program import PROGRAM
 from waggle.tools.config_files import Table, stamp, subtable, text_at
 from waggle.tools.probing import Reply
-from waggle.tools.routes import Address, Payer, address
+from waggle.tools.routes import Address, Payer, address, agreed
 
 _OPENAI = "https://api.openai.com/v1"
 _LOCAL_PORTS = {"ollama": "11434", "lmstudio": "1234"}
@@ -63,6 +63,17 @@ def destination(config: Table, env: Env, paid_by: Payer) -> Address:
     backend = address(text_at(config, "chatgpt_base_url") or _OPENAI)
     # Whether a subscription's requests follow a changed ChatGPT backend is not documented.
     return Address() if paid_by.auth_class != "api_key" and backend != address(_OPENAI) else address(_OPENAI)
+
+
+def session_destination(variants: list[Table], env: Env, provider: str | None) -> Address:
+    """Where a session on `provider` goes, whichever of the configs it has. With no provider it could be on any."""
+    candidates = []
+    for config in variants:
+        defined = subtable(config, "model_providers")
+        for name in [provider] if provider else [_provider(config)[0], *defined]:
+            if name in ("openai", *_LOCAL_PORTS, *defined):
+                candidates.append(destination(config | {"model_provider": name}, env, Payer("unknown")))
+    return agreed(candidates)
 
 
 def _provider(config: Table) -> tuple[str, Table]:
