@@ -36,7 +36,7 @@ _REFUSAL = pattern(r"""
 _TRIAL = phrases(r"try|see (?:if|how|what)|both|first(?=[.,]|$)(?<!the first)(?<!^first)|explain|tell me|more about")
 _NOT_A_CHOICE = phrases(r"""
     (?:found|are|see|spotted) (?:\w+ ){0,2}(?:issues|problems|bugs|failures|errors|files|causes)|next steps|steps|causes
-    |failing|remaining|to-?do|left to do|(?:start|begin) with\?|first\?|names|titles|subject lines|wordings?|taglines?
+    |failing|remaining|to-?do|left to do|(?:start|begin) with\?|first\?|unblock|workarounds?|layouts|colou?rs|names|titles|subject lines|wordings?|taglines?
 """)
 _LOCAL = phrases(r"here(?= instead)|this (?:function|method|line|loop|file|test|block|variable|query|call|component)")
 _LABEL_MENTION = re.compile(r"(?:option |approach |\(|#|\b(?:with|pick|recommend|suggest|choose|towards?|is) )(\d|[a-f])"
@@ -45,7 +45,16 @@ _SPEAKER = pattern(r"""(?i)
     ^(?:I(?:['’]d| would)?(?: \w+ly)? (?:recommend|suggest|propose|go with|pick|choose)(?: that| we)?
     |My (?:recommendation|suggestion|pick|proposal)(?: is| would be|:)(?: to)?|I(?:['’]d| would)) (?=\S)
 """)
-_POINTS_BACK = re.compile(r"\b(?:it|that|those|them|this)\b\W*(?:$|for\b|as\b|the\b|a\b|here\b)")
+_NAME = pattern(r"""
+    [\w,:] `?(?!I\b|OK\b)[a-z]?[A-Z][\w.+#-]|^[A-Z]\w+ (?:would be|is the|is a|handles|gives|does|has|builds|fits)
+    |\b(?:use|using|recommend|suggest|with|adopt|pick|switch(?:ing)? to) (?!(?:an?|the|that|this|it|we|you|\w+ing)\b)
+""")
+_GENERAL = phrases(r"""
+    every\w*|all|each|always|never|across|throughout|\w+-wide|conventions?|standard\w*|policy|rule|from now on|going forward
+    |default|stor(?:e|ing)|model(?:l?ing)?|treat(?:ing)?|version(?:ing)?|switch(?:ing)?|per|architecture|schema|pattern
+    |(?:for|as) (?:the )?(?:\w+ )?[a-z]+[^su\W]s|single|separate
+""")
+_POINTS_BACK = re.compile(r"^(?:it|that) is\b|\b(?:it|that|those|them|this)\b\W*(?:$|for\b|as\b|the\b|a\b|here\b)")
 _REPLACES = phrases(r"switch\w*|replac\w+|migrat(?:e|ing)|mov(?:e|ing) (?:\w+ ){0,3}?to|instead|convinced")
 _LONGEST_REPLY = 300
 _LONGEST_SUBJECT = 120
@@ -103,11 +112,16 @@ def _recommended(offer: Offer) -> str | None:
     said = plain(sentence)
     if offer.options and (label := _LABEL_MENTION.search(said)) and label[1] in offer.options:
         return offer.options[label[1]]
-    if offer.options and (place := re.search(r"\bthe (first|second|third|last|former|latter)\b", said)):
-        return _picked(place[1], offer)
-    if index and _POINTS_BACK.search(said):
-        return f"{offer.prose[index - 1]} {sentence}"
-    return None if sentence.endswith(":") or (sentence.endswith("?") and " or " in said) else sentence
+    if place := re.search(r"\bthe (first|second|third|last|former|latter)\b", said):
+        return _picked(place[1], offer) if offer.options else None
+    if sentence.endswith("?") and " or " in said:
+        return None
+    if sentence.endswith(":"):
+        sentence = f"{sentence} {'; '.join(offer.options.values())}"
+    elif index and _POINTS_BACK.search(said):
+        sentence = f"{offer.prose[index - 1]} {sentence}"
+    # Most advice is about the edit in hand. What lasts names a technology, or says how things are done in general.
+    return sentence if _NAME.search(sentence) or _GENERAL.search(plain(sentence)) else None
 
 
 def _is_one_off(choice: str, offer: Offer) -> bool:

@@ -14,16 +14,18 @@ _REFUSED = pattern(rf"""
     |done with|take back(?! the no)|get rid of|giv\w+ up on|rip\w* out) (.+?){_END}
     |\b(?:(?:drop|scrap|ditch|abandon|forget|retir)(?:e|p?ing|p?ed)?|scratch|replac\w+|swap\w*|(?:mov|migrat)\w+ off|(?:switch|mov|migrat|chang)\w*[ ]
     (?:\w+ ){{0,3}}?from|prefer \S+ (?:over|to)) (?:about )?(.+?)(?:{_END}|(?= (?:with|for|to)\b))
-    |((?:[\w.+#/-]+ ){{1,3}})(?:is|are|was) (?:now )?(?:(?:out|off|gone|dead){_END}|banned|forbidden|a mistake|off.limits)
+    |(?<!\S)((?:[\w.+#/-]+ ){{1,3}})(?:is|are|was) (?:now )?(?:(?:out|off|gone|dead){_END}|banned|forbidden|a mistake|off.limits)
 """)
 _PURPOSE = pattern(r"""
-    \b(?:for|in|on) ((?:[\w./-]+ ?){1,4}?)(?=[,;:.!]|$| (?:we|use|is|are|instead|and|not|from)\b)
+    \b(?:for|in|on) ((?:[\w./-]+ ){0,3}?[\w./-]+)(?=[,;:.!]|$| (?:we|use|is|are|instead|and|not|from)\b)
     |^((?:[\w./-]+ ){1,3}?)(?:uses?|runs? on|will use|stays? on)\b
 """)
 _CHOSEN = pattern(r"""
     \b(?:use[sd]?|using|with|on|chose|picked|adopt\w*|(?:switch|mov|migrat)\w+ to|will be|to be|through|via|(?:stored|written) in)
     [ ](?:the |an? |plain )?([\w.+#/-]+)|^([\w.+#/-]+)(?=:| it is| for | with | \(| - |\.?$)
 """)
+# Small words that no search would keep, and that turn a rule round.
+_DIRECTION = re.compile(r"\b(?:before|after|over|under|above|below|more|less|most|least|off)\b|[<>]")
 _ALLOWS = re.compile(r"\b(?:(?:is|are) (?:now )?(?:fine|ok|okay|allowed|permitted)|(?:can|may) now|you (?:can|may))\b")
 _EXCEPTION = re.compile(r"\b(?:except|unless|exception|only (?:when|if))\b")
 _NUMBERS = dict(
@@ -79,8 +81,7 @@ def restates(text: str, earlier: str) -> bool:
         and _same_order(new, old)
         # Leaving out "in tests" makes a wider rule, not the same one.
         and old.purpose <= new.topic
-        and bool(_EXCEPTION.search(new.said)) == bool(_EXCEPTION.search(old.said))
-        and bool(_ALLOWS.search(new.said)) == bool(_ALLOWS.search(old.said))
+        and all(cue.findall(new.said) == cue.findall(old.said) for cue in (_EXCEPTION, _ALLOWS, _DIRECTION))
         and 2 * len(new.topic) >= len(old.wanted.union(*old.refused[:1])) - len(old.refused[:1])
     )
 
@@ -167,7 +168,7 @@ def _names_a_rival(new: _Stance, old: _Stance, revises: bool) -> bool:
 
 def _fills_the_same_slot(new: _Stance, old: _Stance) -> bool:
     """Whether both say "<subject> is <something>" of one subject, and differ in the something."""
-    slots = [re.search(r"([^,.:;]+?) (?:(?:is|are) going to be|will (?:be|use)|must be|is|are|uses?|go(?:es)? (?:in|on|to)|lives? in|runs? on) ", stance.said)
+    slots = [re.search(r"(?:^|[,.:;])([^,.:;]+?) (?:(?:is|are) going to be|will (?:be|use)|must be|is|are|uses?|go(?:es)? (?:in|on|to)|lives? in|runs? on) ", stance.said)
              for stance in (new, old)]  # fmt: skip
     now, before = (_telling(slot[1]) if slot else frozenset() for slot in slots)
     same_subject = bool(now) and now == before and len(old.wanted - now) <= 2
@@ -183,7 +184,7 @@ def _fills_the_same_slot(new: _Stance, old: _Stance) -> bool:
 
 def _same_order(new: _Stance, old: _Stance) -> bool:
     """Tells "tabs in Go, spaces in YAML" from "spaces in Go, tabs in YAML"."""
-    if len(new.wanted) < 4:
+    if len(new.wanted) < 3:
         return True
     ours, theirs = ([term for term in dict.fromkeys(terms(it.said)) if term in new.wanted] for it in (new, old))
     return ours == theirs

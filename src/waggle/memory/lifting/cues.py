@@ -13,7 +13,7 @@ from waggle.memory.lifting.wording import CLAUSE, pattern, phrases
 
 _PROJECT = r"""(?:repo|repository|monorepo|project|code ?base|crate|package|app|service|library|team|company|org|shop
     |workspace|site|product|firmware|stack|game|platform|backend|frontend|api|house|lab|cluster|pipeline|system|sdk
-    |engine|plugin|extension|cli)s?"""
+    |engine|tool|plugin|extension|cli)s?"""
 _PRACTISED = r"""(?:stored|written|kept|named|prefixed|suffixed|generated|managed|pinned|edited|committed|handled
     |formatted|versioned|deployed|reviewed|squashed|merged|signed|encrypted|hashed|scoped|defined|declared|expressed
     |measured|tagged|wrapped|validated|built|cut|owned|logged|typed|tested|documented|spelled|modified|touched|hosted
@@ -26,7 +26,7 @@ _STYLE = r"""(?:\w+[ _-]?case|utc|iso[ -]?8601|utf-?8|immutable|append-only|read
 _EXPERIENCE = r"""(?:know|knew|see|saw|get|got|have|had|need|think|mind|seem|understand|care|notice|hear|forget|remember
     |hit|end|reach|receive|find|found|figure|manage|look|lose|miss|run into|struggle|wonder|feel|made|did|went|been|seen
     |ran|wrote|took|thought|said|worry|bother|actually|even|yet|quite|agree|like|fail|happen|work|again|keep \w+ing
-    |sent|built|came|the|an?|good|nice|fun|something|\w+(?<!e)(?<!emb)ed|\w{3,}ing)\b"""
+    |sent|built|came|be \w+ing|the|an?|good|nice|fun|something|\w+(?<!e)(?<!emb)ed|\w{3,}ing)\b"""
 # What points at the thing in hand.
 _THIS_ONE = r"(?:the|this|that|these|those|it|its|them|my|your|anything else)\b"
 
@@ -48,7 +48,7 @@ FOR_A_WHILE = phrases(r"""
     |(?<!from )today|tonight|tomorrow|temporar(?:y|ily)|(?:un)?till?(?! further)|in (?:an hour|a (?:minute|sec|bit))
     |this (?:time|once|morning|afternoon|evening|week|weekend|sprint|moment)|next week|by (?:\d+|\w+day|eod|noon)(?![.\w])
     |for a (?:sec|second|minute|moment|bit|while)|just (?:to see|to test|to check|for|this)|while (?:i|we|you are)
-    |(?:for|in|on|during) th(?:is|at) (?:one|\w+ (?:run|test)|run|pr|commit|task|ticket|change|session|test|demo|case
+    |(?:for|in|on|during) th(?:is|at) (?:one|folder|\w+ (?:run|test)|run|pr|commit|task|ticket|change|session|test|demo|case
     |fix|pass|round|branch|function|file|script|diff|draft|step|part|query|experiment|spike|refactor|page|call|patch)
     |one-?off|throwaway|so i can|in the meantime|meanwhile|quickly|to start with|for starters|(?<!add )(?<!or )later
     |when you are (?:done|finished)
@@ -64,8 +64,9 @@ _DOUBT = phrases(r"""
 _HEARSAY = pattern(r"""
     \b(?<!\bi )(?<!\bwe )(?<!legal )(?<!security )(?<!compliance )
     (?:says?|said|saying|claims|suggests?|suggested|thinks|recommends?|complain\w*|insists|argues|wrote(?! back)|tells me
-    |wants (?:us|me)|docs? states?|flags:)(?!\w)
-    |\b(?:according to|i (?:read|heard)|told me|you said|their (?:rule|policy|convention|team|repo)|supposed to)\b
+    |wants (?:us|me)|docs? states?|flags:|should read|answer:(?<!final answer:)|(?:message|text|label|title) (?:is|to))(?!\w)
+    |\b(?:according to|i (?:read|heard)|told me|you said|their (?:rule|policy|convention|team|repo)|supposed to
+    |competitors?|(?:other|another) team)\b
 """)
 _SYMPTOM = phrases(r"""
     (?:is|are|keeps?) (?:\w+ )?(?:failing|crashing|broken|wrong|slow|flaky|missing|empty|stale|red|down|blank|off by)
@@ -74,18 +75,21 @@ _SYMPTOM = phrases(r"""
     |(?:must|has to|have to) (?:be (?:the|why|something|an? (?:bug|race|typo))|have (?:been|\w+ed))|should (?:fix|work)
     |(?:i|we) (?:get|am getting|are getting|keep getting)|looks like|a bug|but (?:it|they|the \w+) (?:is|are|does|do)
     |no (?:errors?|output|luck|change|difference)|a lot of|too (?:much|many|long)|twice|the wrong|under load
+    |must be \w+ing|must be an? (?:\w+ )?(?:problem|issue)|but (?:never|the \w+ \w+ed)|rejected|spam|green|in plaintext
+    |with an? [45]\d\d|there (?:is|are) an?|line \d+|if you want|/tmp
 """)
 _QUESTION = pattern(r"""
     \?\W*$|^(?:what|why|how(?! many times)|which|who|where|is|are|does|did|should|shall|would|any (?:idea|reason|chance))\b
-    |(?:^|, )(?:(?:do|can|could|will|have|are) (?:we|i|you|they)|(?:is|does|will) (?:that|it|this))\b|\b(?:what is the|how do i)\b
+    |(?:^|, )(?:(?:do|can|could|will|have|are) (?:we|i|you|they)|(?:is|does|will) (?:that|it|this))\b|\b(?:what is the|how (?:do i|\w+ is it))\b
 """)
 _POLITE_ORDER = pattern(r"^(?:can|could|would|will) you (.*?)\??$")
 
 _DECIDED = phrases(r"""
     (?:we|i|team)(?: have| has| all| finally| just| already)* (?:decided|agreed|settled on|chose|chosen|opted|picked
-    |standardi[sz]ed|landed on|committed to|voted|went with)(?! to (?:meet|take a|go home|call|talk|wait|try|stop for))
+    |standardi[sz]ed|landed on|committed to|voted|went with)
+    (?! to (?:meet|take a|go home|call|talk|wait|try|stop for|re\w+ it)| (?:up|out|nothing|that i)\b)
     |(?:decision|verdict|final (?:call|answer)|my call)(?: made)?(?=[:,]| is\b)|(?:decided|settled|agreed)(?=:| on\b)
-    |(?:is|was|been) (?:decided|settled|final|locked in)|what we (?:agreed|decided)|end of (?:discussion|story)
+    |(?<!glad that )(?:is|was|been) (?:decided|settled|final|locked in)|what we (?:agreed|decided)|end of (?:discussion|story)
     |made (?:up )?(?:the|a|my|our) (?:call|decision|mind)|signed off on|lock(?:ing)? (?:it|that) in|standardi[sz](?:e|ing) on
     |we (?:are not going to|will not(?: be)?) (?:support|us|ship|offer|adopt|maintain)(?:e|ing)?
     |(?<=[\w+#] )(?<!what )(?<!where )(?<!how )(?<!as )(?<!way )(?<!think )(?<!sure )(?<!but )(?<!and )(?<!there )
@@ -96,17 +100,19 @@ _CHOOSING = pattern(rf"""
     (?:\b(?:we are|were|i am|we will be) (?:\w+ly |now |just )?(?:going with|sticking (?:with|to)|adopting|settling on
     |staying (?:on|with)|committing to|going (?:to (?:use|keep|go with)|all in on|back to))
     |\b(?:we are|were|we will be) (?:\w+ly |now )?(?:(?:switching|migrating|moving) (?:\w+ ){{0,3}}?(?:to|off|away from)
-    |dropping|ditching|replacing|abandoning|retiring|done with|keeping|using|targeting|going|building (?:\w+ )?(?:on|with|in))
+    |dropping|ditching|replacing|abandoning|retiring|done with|keeping|using|targeting|building (?:\w+ )?(?:on|with|in))
     |\bwe(?: have)? (?:switched|moved|migrated) (?:\w+ ){{0,3}}?(?:to|off)
     |\b(?:lets|we will) (?:just )?(?:go with|stick (?:with|to)|adopt|settle on|stay (?:on|with)|use|be using|host|store
     |deploy (?:on|to|with)|target|support|(?:switch|migrate|go back|move) (?:\w+ ){{0,3}}?to)
     |{CLAUSE}(?:going with|go with|sticking with|stick with|switching to|moving to|i will go with)
     |\b(?<!\bi )(?<!this )(?<!that )(?<!it )(?<!you )(?:will|is going to|are going to) (?:all )?
     (?:use|live in|run on|go through|be {_PRACTISED}))
-    [ ](?!to\b|(?:an?|{_THIS_ONE}) (?!.*\b(?:for|as|instead|everywhere|monolith|monorepo)\b))
+    [ ](?!(?:to|step|whatever|whichever|debugging|work|\w+ to think)\b|(?:an?|{_THIS_ONE}) (?!.*\b(?:for|as|instead|everywhere|monolith|monorepo)\b))
 """)
 # Read as typed: the capital shows that a product is being named.
-_WILL_BE_NAMED = re.compile(r"\b(?:will|going to|gonna) be (?:in |on |an? |plain )?[a-z]?[A-Z](?!X+\b)")
+_WILL_BE_NAMED = re.compile(
+    r"\b(?<![Ii]t )(?<![eo]r )(?:will|going to|gonna) be (?:in |on |an? |plain )?[a-z]?[A-Z](?!X+\b|[a-z]+day|M\b)"
+)
 _SECOND_THOUGHT = phrases(r"""
     after all|chang(?:ed?|ing) (?:of |my |our |the )?(?:mind|plans?|heart|course)|on (?:second thoughts?|reflection)
     |(?:scratch|scrap|strike|forget|ignore|disregard|cancel) (?:that|what i said)
@@ -132,14 +138,14 @@ _CHANGE_OF_MIND = phrases(rf"""
 _RULE = pattern(rf"""
     (?:{CLAUSE}|\b(?:you|we|sure to|remember to) )(?:always|never(?: ever)?|do not ever),? (?!{_EXPERIENCE})
     (?![a-z]+[^su\W]s\b|do this)[a-z]
-    |\b(?:must|may|can|shall|will have to|are to|is to) (?:never|always|not ever|only ever)\b(?! (?:have|happen))
+    |\b(?:must|may|can|shall|will have to|are to|is to) (?:never|always|not ever|only ever)\b(?! (?:have|happen|be \w+ing))
     |\b(?:is|are) (?:strictly |now )?(?:banned|forbidden|prohibited|off[ -]limits|mandatory|a no-go|not allowed)\b
     |\b(?:is|are) (?:always|never|only ever) (?:to be )?(?:{_PRACTISED}|{_STYLE}|allowed|by|via|through)\b
     |\bwe (?:do not|only|no longer|cannot) (?:use|allow|support|accept|ship|deploy|commit|mock|store|hard-?code|merge
     |write|edit|expose|log|push|do|put|add|target|permit|release|import|rebase|squash)\b(?! (?:anything with|it\b|that\b))
     |\b(?:nobody|no one) (?:ever )?(?:edits|touches|pushes|commits|merges|deploys|may|should|is allowed)\b
     |\b(?:repo|project|codebase|shop|team|we) (?:is|are) (?:an? |strictly )?[\w.+#]+[ -](?:only|shop)\b
-    |\bi (?:never|always|do not ever) want\b|{CLAUSE}(?:whenever|any ?time|every time|each time) you\b
+    |\bi (?:never|always|do not ever) want\b|{CLAUSE}(?:whenever|any ?time|every time|each time) you (?!click|open|load|press|refresh|type|save|run it)
     |\b(?:before|after|with) (?:every|each|any) (?:commit|push|pr|merge|release|deploy|change)\b
     |\bwithout (?:asking|checking with|my (?:ok|approval|say))|{CLAUSE}(?:ask|check with) (?:me )?(?:first )?before\b
     |{CLAUSE}we (?:use|follow|prefer|target|support|require|enforce|avoid|treat|squash|rebase|pin|deploy|indent|name
@@ -147,6 +153,7 @@ _RULE = pattern(rf"""
     [ ](?!(?:this|that|it|these|them|\w+ing)\b)
     |{CLAUSE}(?:this|our|the(?: whole| entire)?) {_PROJECT} (?:only )?(?:uses|follows|targets|stays|sticks|supports
     |(?:must|has to) (?:stay|remain|support|work (?:offline|on|without)|run (?:on|without)))\b
+    |\bfor the (?:whole|entire) {_PROJECT}:|\bwe cannot (?:alter|change|modify|touch)\b|\bonly,? in every\b
     |\bminimum (?:supported )?(?:\w+ )?version is\b|^use (?!an? |{_THIS_ONE})[a-z-]+ (?:instead of|rather than) [a-z-]+ (?:for|in) (?!{_THIS_ONE})
     |{CLAUSE}only (?:the )?[\w./-]+ (?:\w+ )?(?:talks|writes|may|is allowed|can (?:talk|write|access|import))\b
     |{CLAUSE}(?:i )?prefer (?!{_THIS_ONE}).+ (?:over|to)[ ]
@@ -194,7 +201,7 @@ ASIDE = pattern(r"""
 # A subject that names a kind of thing ("migrations", "our docs"), not one thing ("the migration").
 _KIND_OF_THING = pattern(rf"""
     {CLAUSE}(?:our [\w ]{{2,30}}?|(?!(?:{_THIS_ONE}|i|you|they|there|both|some|a|an|now|what|which|when|if|and|but|so
-    |make|add|fix|check|lets|users|people|customers|errors)\b)
+    |make|add|fix|check|lets|users|people|customers|results|requests)\b)
     (?:[\w./-]+ ){{0,2}}(?:[\w-]+[^s\W]s|code|money|config|data|logic|state|sql|copy|text|styling|access|documentation))
     (?: (?:in|for|on|under|to|between) (?:[\w./-]+ ){{0,2}}?[\w./-]+)?[ ](?:here |only |all |always |never )?
     (?:are|is|go|goes|lives?|sits?|belongs?|stays?|follows?|uses?|must|ha(?:ve|s) to|comes? from|gets?|starts?|requires?
@@ -204,6 +211,7 @@ _FIXED = pattern(r"""
     \b(?:stays?|remains?) (?:at|on|in|inside|under|below|pinned)\b|\b(?:is|are) (?:auto-?)?generated\b
     |\bsource of truth\b|\bby hand\b|\bread-?only\b|\bbackwards?[ -]compatib|\b(?:we|you) should (?:always|never)\b
 """)
+_WISH = re.compile(r"\b(?:should|needs?|(?:this|that|it) (?:must|has to))\b")
 _SHORT = 90
 _STATES = re.compile(r"\b(?:is|are)\b(?! (?:\w+ing|not|still|fine|good|done|ok|the|there|here|in the|too|so|a bit)\b)")
 _STATES_FOR_ALL = pattern(
@@ -211,9 +219,9 @@ _STATES_FOR_ALL = pattern(
 )
 _NEW_CHOICE = pattern(rf"""
     \b(?:(?:use|using|switch(?:ing)? (?:\w+ ){{0,3}}?to|back to|mov(?:e|ing) (?:\w+ ){{0,3}}?to|replac\w+|drop|scrap|ditch
-    |scratch|forget|make it) (?!(?:an?|{_THIS_ONE}|me|main|master)\b)|instead|after all|, not \w
+    |scratch|forget) (?!(?:an?|{_THIS_ONE}|me|main|master|about)\b)|instead of|after all|, not \w
     |(?:is|are) (?:now )?(?:fine|ok|okay|allowed|enough|\d)|(?:can|may) now|(?:is|are) now {_STYLE}|(?:rule|ban|limit)\b
-    |(?:goes|go|runs?|lives?|stays?) (?:on|in|to|through) (?!{_THIS_ONE})|will be|(?:has|have) to be|must)
+    |(?:goes|go|runs?|lives?|stays?) (?:on|in|to|through) (?!{_THIS_ONE})|will be|(?:has|have) to be)
 """)
 _FAINT_CHANGES = {
     "actually",
@@ -291,7 +299,9 @@ def _is_general(said: str, setting: Setting) -> bool:
     if any(cue.search(said) for cue in (_SCOPE, _UNIVERSAL, _FIXED)):
         return True
     if described:
-        return setting.aside or bool(_KIND_OF_THING.search(said) or (" here" in said and _HABIT.search(said)))
+        # "By the way, the link should be blue" is one more wish for the task in hand.
+        firm = not _WISH.search(said)
+        return (firm and (setting.aside or " here" in said)) or bool(_KIND_OF_THING.search(said))
     return bool(_ORDER_FOR_A_KIND.match(said)) or (setting.aside and " the " not in said)
 
 

@@ -7,13 +7,15 @@ from waggle.memory.lifting.speech import split, without_blocks
 from waggle.memory.lifting.wording import pattern, phrases, plain
 
 _READ_FROM_THE_END = 4000
-_EMPHASIS = re.compile(r"\*\*|__(?=\w+ )|^#+ +", re.M)
-_LABELLED = re.compile(r"(?i)(?:[-*] )?(?:(?:option|approach) (\d|[a-f])\b[.):\s–—-]*|[(|]? ?(\d|[a-f]) ?[.):|] +)(.+)")
+_EMPHASIS = re.compile(r"\*\*")
+_LABELLED = re.compile(
+    r"(?i)(?:[-*] |#+ )?(?:(?:option|approach) (\d|[a-f])\b[.):\s–—-]*|[(|]? ?(\d|[a-f]) ?[.):|] +)(.*)"
+)
 _BULLETED = re.compile(r"(?:[-*•] +|\| *(?![-:| ]))(.+)")
 _INLINE_LABEL = re.compile(r"(?i)(?:^|(?<=\s))(?:\(?([1-6a-f])\)|option ([1-6a-f])\b(?::|,| is)?) ")
 _COUNTED = re.compile(r"(?i)(?:the )?(?:first|second|third|other|one|another)(?: option| way)?(?: is|,|:) (.+)")
 _EITHER = pattern(r"""
-    (?i)(?:\beither|\bbetween|\b(?:could|can) (?:use|go with)|\b(?:prefer|want|use)|:|^) ?((?:(?!\beither\b)[^:]){2,160}?)
+    (?i)(?:\beither|\bbetween|\b(?:could|can) (?:use|go with)|\b(?:prefer|want|use)|:|^(?!(?:do|would) you)) ?((?:(?!\beither\b)[^:]){2,160}?)
     ,? or (.{2,160})
 """)
 _RECOMMENDS = phrases(r"""
@@ -25,7 +27,7 @@ _RECOMMENDS = phrases(r"""
     |(?:how|what) about|should (?:all|every)|is the (?:usual|standard|obvious) (?:choice|pick|way|tool)
     |(?:i|we) (?:could|can) [^.]{0,80}\b(?:every\w*|all|across|throughout|\w+-wide)
     |we (?:should|could) (?:use|adopt|standardi[sz]e|switch|move|store|make|require)
-    |(?:shall|should) (?:i|we) (?:adopt|standardi[sz]e|go with|switch|use)|want (?:me )?to (?:adopt|standardi[sz]e|go with)
+    |(?:shall|should) (?:i|we) (?:adopt|standardi[sz]e|go with|switch)|(?:shall|should) we use|want (?:me )?to (?:adopt|standardi[sz]e|go with)
     |(?:as|it|that|this) (?:a|the) (?:convention|standard|rule|default|policy)|from now on|going forward
 """)
 # Things done once, which nobody needs to be told of next week.
@@ -34,7 +36,7 @@ CHORE = pattern(r"""
     (?:just |first |then |now )?
     (?:(?:re-?)?(?:run|start|try|tri|build|install|generat|bas|load|boot|open)|commit|push|fix|delet|remov|revert|clear
     |check|look|investigat|renam|skip|wait|leav|stop|continu|clean|show|print|test|read|review|merg|squash|roll|kill
-    |extract|inlin|tidy|refactor|bump|updat|stash|ignor|retry|debug|profil|verify|tak\w+ a look|add\w* (?:an? |some |more )?(?:\w+ )?
+    |extract|inlin|tidy|refactor|downgrad|patch|bump|updat|stash|ignor|retry|debug|profil|verify|tak\w+ a look|add\w* (?:an? |some |more )?(?:\w+ )?
     (?:test|log|comment|todo|check|guard|print)|writ\w+ (?:the |a )?test)(?:e|s|[a-z]?ing|e?d)?\b
 """)
 
@@ -57,7 +59,7 @@ def offered(answer: str) -> Offer:
     text = _EMPHASIS.sub("", without_blocks(answer)[-_READ_FROM_THE_END:])
     lines = [line.rstrip() for line in text.splitlines() if line.strip() and line != "```"]
     places, options = _listed(lines)
-    outside = [line for index, line in enumerate(lines) if index not in places and not line.startswith(("|", " "))]
+    outside = [line for index, line in enumerate(lines) if index not in places and not line.startswith(("|", " ", "#"))]
     prose = [sentence for line in outside for sentence in split(line)]
     if options:
         above = [line for line in lines[: places[0]] if not line.startswith("|")]
@@ -76,11 +78,19 @@ def _listed(lines: list[str]) -> tuple[list[int], dict[str, str]]:
                 places, options = [], {}
             if label not in options:
                 places.append(index)
-                options[label] = _cells(item[3])
+                options[label] = _cells(item[3]) or _cells("".join(lines[index + 1 : index + 2]))
+        elif places and places[-1] == index - 1 and _describes(line, lines[index - 1]):
+            options[label] = f"{options[label].rstrip(':.')}: {split(line.lstrip(' -*'))[0]}"
     if len(options) < 2:
         places = [index for index, line in enumerate(lines) if _BULLETED.match(line) and not _heads_table(lines, index)]
         options = {str(number): _cells(lines[index][1:]) for number, index in enumerate(places, 1)}
     return (places, options) if len(options) > 1 else ([], {})
+
+
+def _describes(line: str, item: str) -> bool:
+    """Whether `line` is the body of `item`: indented under it, or the text under a bare heading."""
+    heading = 0 < len(item.partition(" ")[2]) < 40 and item.startswith("#") and not re.fullmatch(r"#+ \w+ \w\W*", item)
+    return bool(line.strip(" -*")) and (line.startswith(" ") or heading)
 
 
 def _heads_table(lines: list[str], index: int) -> bool:

@@ -35,7 +35,7 @@ _RULES_AHEAD = phrases(r"""
 _FOR_ONE_TASK = phrases(
     r"for (?:now|today)|th(?:is|e) (?:task|pr|ticket|run|change|game|story)|should we|lint\w*|firewall|validation"
 )
-_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)[.!?]+\)?(?=\s)")
+_SENTENCE_END = re.compile(r"[.!?](?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)\)?(?=\s)")
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,8 @@ def _spoken(lines: list[str]) -> Iterator[Sentence]:
             pasted = False
         if pasted or line == "```" or not line.strip() or _MACHINE_LINE.search(line):
             continue
-        bullet = _BULLET.match(line)
+        # A lone "2. And be quick" picks an option: it is no list.
+        bullet = _BULLET.match(line) if len(lines) > 1 else None
         # An announcement covers the rest of its line and the list under it.
         announced = announced and bool(bullet)
         for text in split(line[bullet.end() :] if bullet else line):

@@ -46,10 +46,12 @@ _NO_SUBJECT = frozenset(
     """)
 )
 _EXPLAINS = pattern(r"""
-    ^(?:use|only|not|no|instead|because|otherwise|everything else|anything else|[\w ]{2,30} (?:instead|belongs? in)|it (?:is|has|gets|breaks)|they are
+    ^(?:use|only|not|no|instead|because|otherwise|same (?:for|goes)|everything else|anything else|[\w ]{2,30} (?:instead|belongs? in)|it (?:is|has|gets|breaks)|they are
     |those are)\b
 """)
 _VERB = phrases(r"is|are|use|uses|never|always|do|must|we|go|goes|only|keep|prefer")
+_FORBIDS = phrases(r"never|no|not|cannot|nobody|banned|forbidden")
+_NEXT_POINT = re.compile(r"(?i)(?:and|also|plus|oh|second|next|now|another|one more|btw)\b")
 _FICTION = phrases(r"""
     (?:write|compose|generate|create|draft|craft|tell) (?:me |us )?(?:an? |the |some )?(?:[\w-]+ ){0,4}?
     (?:story|poem|song|lyrics|rap|essay|novel|scene|monologue|dialogue|speech|joke|letter|haiku|limerick|tweet|email|blog post)
@@ -76,22 +78,16 @@ def _notes(line: list[Sentence], setting: cues.Setting) -> list[tuple[Kind, str]
     before, before_was_note = "", False
     for sentence in line:
         kind, text = _judged(sentence, setting)
-        said = plain(unquoted(text))
-        leans = bool(_POINTS_BACK.search(said)) or not _has_subject(text)
-        if before_was_note and _continues(
-            notes[-1][1], text, said, is_note=bool(kind), leans=leans, revising=setting.revising
-        ):
+        if before_was_note and _continues(notes[-1][1], text, sentence, is_note=bool(kind), revising=setting.revising):
             notes[-1] = (notes[-1][0], _joined(notes[-1][1], text))
             continue
-        earlier = plain(unquoted(before))
-        usable = _has_subject(before) and not cues.ruled_out(earlier)
-        if kind and leans and not _SELF_CONTAINED.search(said):
+        earlier = plain(unquoted(before)) if kind and not before_was_note else ""
+        usable = bool(earlier) and _has_subject(before) and not cues.ruled_out(earlier)
+        if kind and _leans(text):
             # "Tabs in Makefiles. That's the rule." The sentence before is the subject, if it has one of its own.
-            kind = (
-                kind if usable and not before_was_note and (_has_subject(text) or not _ERRAND.match(earlier)) else None
-            )
+            kind = kind if usable and (_has_subject(text) or not _ERRAND.match(earlier)) else None
             text = _joined(before, text)
-        elif kind and usable and not before_was_note and cues.changes_mind(earlier, plainly=True):
+        elif kind and usable and cues.changes_mind(earlier, plainly=True):
             text = _joined(before, text)
         if kind and len(text) <= LONGEST_NOTE:
             notes.append((kind, text))
@@ -137,14 +133,25 @@ def _is_errand(clause: str) -> bool:
     return bool(_ERRAND.match(clause)) and not cues.LASTING.search(clause)
 
 
-def _continues(note: str, text: str, said: str, *, is_note: bool, leans: bool, revising: bool) -> bool:
+def _continues(note: str, text: str, sentence: Sentence, *, is_note: bool, revising: bool) -> bool:
     """Whether `text` is more about the rule in `note` than a rule of its own."""
+    said, leans = plain(unquoted(text)), _leans(text)
+    apart = sentence.announced or bool(_NEXT_POINT.match(sentence.text))
     if len(note) + len(text) + 2 > LONGEST_NOTE or _ERRAND.match(said) or not _has_subject(text):
         return False
     if not is_note:
-        return bool(_EXPLAINS.match(said) or (revising and not leans)) and not cues.ruled_out(said)
+        instead = _FORBIDS.search(plain(note)) and said.count(" ") < 10 and not apart
+        return bool(_EXPLAINS.match(said) or ((revising or instead) and not leans)) and not cues.ruled_out(said)
+    # "No inline styles. We use CSS modules." is one rule: what not to do, and what to do instead.
+    two_sides = bool(_FORBIDS.search(plain(note))) != bool(_FORBIDS.search(said)) and not apart
     fragment = said.count(" ") < 6 and not _VERB.search(said) and not said.startswith("no ")
-    return leans or fragment or revising or bool(_EXPLAINS.match(said) and not said.startswith("no "))
+    return leans or two_sides or fragment or revising or bool(_EXPLAINS.match(said) and not said.startswith("no "))
+
+
+def _leans(text: str) -> bool:
+    """Whether `text` needs the sentence before it to be understood."""
+    said = plain(unquoted(text))
+    return not _has_subject(text) or bool(_POINTS_BACK.search(said) and not _SELF_CONTAINED.search(said))
 
 
 def _has_subject(text: str) -> bool:
