@@ -111,6 +111,8 @@ def test_a_reply_that_settles_nothing_lasting_is_not_a_decision(answer, reply):
         ("Never use Redis.", "We're dropping Redis.", False),
         ("We use Redis for caching.", "Never use Redis for sessions.", False),
         ("We use Postgres.", "We're switching to SQLite for tests.", False),
+        ("Tests use SQLite.", "We're switching to Postgres.", False),
+        ("We use React.", "React re-renders are a pain. We're switching to Zustand.", False),
         ("Always publish to npm on each tag.", "We use pnpm here, not npm.", False),
         ("Always log request ids.", "Never log patient names.", False),
         ("The upload timeout is 60 seconds.", "From now on the login timeout is 30 seconds.", False),

@@ -32,8 +32,8 @@ def lift(prompt: str, previous_answer: str | None, previous_prompt: str | None =
         return []
     said = [plain(sentence.text) for sentence in sentences[:_SENTENCES_OF_CONTEXT]]
     revises = any(map(cues.changes_mind, said))
-    complaint = " ".join(cues.complaints(" ".join(said)))
-    return [replace(note, revises=note.revises or revises, complaint=complaint) for note in notes]
+    faulted = tuple(cues.faulted(" ".join(said)))
+    return [replace(note, revises=note.revises or revises, faulted=faulted) for note in notes]
 
 
 def _echoes(note: Lifted, choice: Lifted) -> bool:

@@ -25,9 +25,11 @@ _POINTER = pattern(rf"""
 _NAMED = pattern(rf"{_OPENING}([\w.+#/@ -]{{2,40}}?)(?: (?:one|option|approach|route))?{_CLOSING}")
 _ASSENT = pattern(rf"""
     ^(?:{_YES}\b[ ,.!]*)+(?:$|lets\W*$|switch|(?:and|but|set|make|use|start|we)\b)|^(?:\+1|👍)
-    |\b(?:sounds? (?:good|great|right|fine|reasonable|sensible|like a plan)|makes sense|(?:works for|fine by|fine with) me|love it|go (?:ahead|for it)
-    |(?:do|use|adopt|go with|take) (?:it|that|this|your|what you)|i (?:agree|accept|like (?:it|that))|agreed|approved|lgtm
-    |convinced|sold|make it so|good (?:idea|call|plan)|that works|you are right|make (?:that|it|this) (?:the|a|our))\b
+    |\b(?:sounds? (?:good|great|right|fine|reasonable|sensible|like a plan)|makes sense
+    |(?:works for|fine by|fine with) me|love it|go (?:ahead|for it)
+    |(?:do|use|adopt|go with|take) (?:it|that|this|your|what you)|i (?:agree|accept|like (?:it|that))|agreed|approved
+    |lgtm|convinced|sold|make it so|good (?:idea|call|plan)|that works|you are right
+    |make (?:that|it|this) (?:the|a|our))\b
 """)
 _REFUSAL = pattern(r"""
     ^(?:no|nah|nope|not|neither|none|wait|hold)\b|\b(?:do not (?:do|like|want|think)|not (?:now|that|convinced|sold)
@@ -36,11 +38,14 @@ _REFUSAL = pattern(r"""
 _TRIAL = phrases(r"try|see (?:if|how|what)|both|first(?=[.,]|$)(?<!the first)(?<!^first)|explain|tell me|more about")
 _NOT_A_CHOICE = phrases(r"""
     (?:found|are|see|spotted) (?:\w+ ){0,2}(?:issues|problems|bugs|failures|errors|files|causes)|next steps|steps|causes
-    |failing|remaining|to-?do|left to do|(?:start|begin) with\?|first\?|unblock|workarounds?|layouts|colou?rs|names|titles|subject lines|wordings?|taglines?
+    |failing|remaining|to-?do|left to do|(?:start|begin) with\?|first\?|unblock|workarounds?|layouts|colou?rs|names
+    |titles|subject lines|wordings?|taglines?
 """)
 _LOCAL = phrases(r"here(?= instead)|this (?:function|method|line|loop|file|test|block|variable|query|call|component)")
-_LABEL_MENTION = re.compile(r"(?:option |approach |\(|#|\b(?:with|pick|recommend|suggest|choose|towards?|is) )(\d|[a-f])"
-                            r"(?=[).,;:]|$| (?:for|since|because|as|here|if|is)\b)")  # fmt: skip
+_LABEL_MENTION = pattern(r"""
+    (?:option |approach |\(|#|\b(?:with|pick|recommend|suggest|choose|towards?|is) )(\d|[a-f])
+    (?=[).,;:]|$| (?:for|since|because|as|here|if|is)\b)
+""")
 _SPEAKER = pattern(r"""(?i)
     ^(?:I(?:['’]d| would)?(?: \w+ly)? (?:recommend|suggest|propose|go with|pick|choose)(?: that| we)?
     |My (?:recommendation|suggestion|pick|proposal)(?: is| would be|:)(?: to)?|I(?:['’]d| would)) (?=\S)
@@ -50,9 +55,9 @@ _NAME = pattern(r"""
     |\b(?:use|using|recommend|suggest|with|adopt|pick|switch(?:ing)? to) (?!(?:an?|the|that|this|it|we|you|\w+ing)\b)
 """)
 _GENERAL = phrases(r"""
-    every\w*|all|each|always|never|across|throughout|\w+-wide|conventions?|standard\w*|policy|rule|from now on|going forward
-    |default|stor(?:e|ing)|model(?:l?ing)?|treat(?:ing)?|version(?:ing)?|switch(?:ing)?|per|architecture|schema|pattern
-    |(?:for|as) (?:the )?(?:\w+ )?[a-z]+[^su\W]s|single|separate
+    every\w*|all|each|always|never|across|throughout|\w+-wide|conventions?|standard\w*|policy|rule|from now on
+    |going forward|default|stor(?:e|ing)|model(?:l?ing)?|treat(?:ing)?|version(?:ing)?|switch(?:ing)?|per|architecture
+    |schema|pattern|(?:for|as) (?:the )?(?:\w+ )?[a-z]+[^su\W]s|single|separate
 """)
 _POINTS_BACK = re.compile(r"^(?:it|that) is\b|\b(?:it|that|those|them|this)\b\W*(?:$|for\b|as\b|the\b|a\b|here\b)")
 _REPLACES = phrases(r"switch\w*|replac\w+|migrat(?:e|ing)|mov(?:e|ing) (?:\w+ ){0,3}?to|instead|convinced")

@@ -12,21 +12,29 @@ _END = r"(?=[,;:!()]|\.(?: |$)| - |$| (?:and|but|so|because|since|as|after all|i
 _REFUSED = pattern(rf"""
     \b(?:instead of|rather than|no longer|no more|never|not|cannot|no|nobody|avoid|stop(?:ped)?|without|away from
     |done with|take back(?! the no)|get rid of|giv\w+ up on|rip\w* out) (.+?){_END}
-    |\b(?:(?:drop|scrap|ditch|abandon|forget|retir)(?:e|p?ing|p?ed)?|scratch|replac\w+|swap\w*|(?:mov|migrat)\w+ off|(?:switch|mov|migrat|chang)\w*[ ]
+    |\b(?:(?:drop|scrap|ditch|abandon|forget|retir)(?:e|p?ing|p?ed)?|scratch|replac\w+|swap\w*|(?:mov|migrat)\w+ off
+    |(?:switch|mov|migrat|chang)\w*[ ]
     (?:\w+ ){{0,3}}?from|prefer \S+ (?:over|to)) (?:about )?(.+?)(?:{_END}|(?= (?:with|for|to)\b))
-    |(?<!\S)((?:[\w.+#/-]+ ){{1,3}})(?:is|are|was) (?:now )?(?:(?:out|off|gone|dead){_END}|banned|forbidden|a mistake|off.limits)
+    |(?<!\S)((?:[\w.+#/-]+ ){{1,3}})(?:is|are|was) (?:now )?(?:(?:out|off|gone|dead){_END}|banned|forbidden|a mistake
+    |off.limits)
 """)
 _PURPOSE = pattern(r"""
     \b(?:for|in|on) ((?:[\w./-]+ ){0,3}?[\w./-]+)(?=[,;:.!]|$| (?:we|use|is|are|instead|and|not|from)\b)
     |^((?:[\w./-]+ ){1,3}?)(?:uses?|runs? on|will use|stays? on)\b
 """)
 _CHOSEN = pattern(r"""
-    \b(?:use[sd]?|using|with|on|chose|picked|adopt\w*|(?:switch|mov|migrat)\w+ to|will be|to be|through|via|(?:stored|written) in)
+    \b(?:use[sd]?|using|with|on|chose|picked|adopt\w*|(?:switch|mov|migrat)\w+ to|will be|to be|through|via
+    |(?:stored|written|be|are|is) in)
     [ ](?:the |an? |plain )?([\w.+#/-]+)|^([\w.+#/-]+)(?=:| it is| for | with | \(| - |\.?$)
 """)
 # Small words that no search would keep, and that turn a rule round.
 _DIRECTION = re.compile(r"\b(?:before|after|over|under|above|below|more|less|most|least|off)\b|[<>]")
+_SUBJECT = pattern(r"""
+    (?:^|[,.:;]| so )((?:(?! so )[^,.:;])+?)[ ]
+    (?:(?:is|are) going to be|will (?:be|use)|must be|is|are|uses?|go(?:es)? (?:in|on|to|through)|lives? in|runs? on)[ ]
+""")
 _ALLOWS = re.compile(r"\b(?:(?:is|are) (?:now )?(?:fine|ok|okay|allowed|permitted)|(?:can|may) now|you (?:can|may))\b")
+_ADDS = re.compile(r"\b(?:too(?=[.,!]|$)|as well|in addition|alongside|on top of)")
 _EXCEPTION = re.compile(r"\b(?:except|unless|exception|only (?:when|if))\b")
 _NUMBERS = dict(
     zip(["one", "two", "three", "four", "five", "six", "eight", "ten"], [1, 2, 3, 4, 5, 6, 8, 10], strict=True)
@@ -64,6 +72,7 @@ class _Stance:
     refused: tuple[frozenset[str], ...]
     purpose: frozenset[str]
     """What the note is limited to: "for caching", "in tests"."""
+    subject: frozenset[str]
     topic: frozenset[str]
     """Every telling term, those of an accepted note's subject too."""
     chosen: frozenset[str]
@@ -82,13 +91,14 @@ def restates(text: str, earlier: str) -> bool:
         # Leaving out "in tests" makes a wider rule, not the same one.
         and old.purpose <= new.topic
         and all(cue.findall(new.said) == cue.findall(old.said) for cue in (_EXCEPTION, _ALLOWS, _DIRECTION))
-        and 2 * len(new.topic) >= len(old.wanted.union(*old.refused[:1])) - len(old.refused[:1])
+        # A few words that happen to be in a long note are not that note.
+        and 2 * len(new.topic) >= len(old.wanted)
     )
 
 
 def reversed_by(new: Lifted, earlier: Sequence[str]) -> list[int]:
     """The indexes of the notes in `earlier` that `new` overturns."""
-    stance, faulted = _stance(new.text), _telling(new.complaint)
+    stance, faulted = _stance(new.text), _telling(" ".join(new.faulted))
     return [
         index
         for index, text in enumerate(earlier)
@@ -97,7 +107,7 @@ def reversed_by(new: Lifted, earlier: Sequence[str]) -> list[int]:
 
 
 def _overturns(new: _Stance, old: _Stance, faulted: frozenset[str], *, revises: bool) -> bool:
-    if _EXCEPTION.search(new.said) or _about_different_things(new, old):
+    if _EXCEPTION.search(new.said) or _ADDS.search(new.said) or _about_different_things(new, old):
         return False
     return (
         _refuses_what_was_wanted(new, old, revises)
@@ -105,8 +115,12 @@ def _overturns(new: _Stance, old: _Stance, faulted: frozenset[str], *, revises: 
         or _wants_what_was_refused(new, old, revises)
         or _changes_a_number(new, old, faulted, revises)
         or _names_a_rival(new, old, revises)
-        or (revises and _fills_the_same_slot(new, old))
+        or ((revises or _starts_now(new)) and _fills_the_same_slot(new, old))
     )
+
+
+def _starts_now(new: _Stance) -> bool:
+    return bool(re.search(r"\b(?:from (?:now|here) on|going forward)\b", new.said))
 
 
 def _about_different_things(new: _Stance, old: _Stance) -> bool:
@@ -129,7 +143,7 @@ def _refuses_what_was_wanted(new: _Stance, old: _Stance, revises: bool) -> bool:
 def _faults_what_was_chosen(new: _Stance, old: _Stance, faulted: frozenset[str]) -> bool:
     """Whether the old choice is named only to be thrown out: Mapbox is too dear, so we are switching to MapLibre."""
     named = faulted.union(*(refused for refused in new.refused if len(refused) <= 2))
-    return bool(new.chosen and (old.chosen & named) - new.chosen) and not old.chosen & new.chosen
+    return bool(old.chosen & named) and not old.chosen & new.chosen and bool(new.wanted - old.topic)
 
 
 def _wants_what_was_refused(new: _Stance, old: _Stance, revises: bool) -> bool:
@@ -150,9 +164,9 @@ def _changes_a_number(new: _Stance, old: _Stance, faulted: frozenset[str], revis
         # "80 is too tight, make it 120": the old number is named only to be replaced.
         return revises and bool(now - before) and before <= faulted
     ours, theirs = new.wanted - now, old.wanted - before
-    if revises or cues.LASTING.search(new.said):
+    if revises or _starts_now(new):
         # "Upload timeout" and "login timeout" each have a word that the other lacks.
-        return bool(ours) and (ours <= theirs or theirs <= ours or len(ours & theirs) > 2) and bool(theirs)
+        return bool(ours and theirs) and (ours <= theirs or theirs <= ours or len(ours & theirs) > 2)
     return bool(ours) and ours == theirs
 
 
@@ -161,24 +175,18 @@ def _names_a_rival(new: _Stance, old: _Stance, revises: bool) -> bool:
         now, before = new.wanted & family, old.wanted & family
         if now and before and not now & before and not {"postgr", "postgresql"} <= now | before:
             same_subject = new.wanted - family == old.wanted - family
-            # "Switch to SQLite for tests" narrows "we use Postgres" and does not end it.
-            return same_subject or (revises and (not new.purpose or bool(new.purpose & old.topic)))
+            # "SQLite for tests" and "Postgres" can both hold, whichever was said first.
+            narrower = any(one.purpose and not one.purpose & other.topic for one, other in ((new, old), (old, new)))
+            return same_subject or (revises and not narrower)
     return False
 
 
 def _fills_the_same_slot(new: _Stance, old: _Stance) -> bool:
-    """Whether both say "<subject> is <something>" of one subject, and differ in the something."""
-    slots = [re.search(r"(?:^|[,.:;])([^,.:;]+?) (?:(?:is|are) going to be|will (?:be|use)|must be|is|are|uses?|go(?:es)? (?:in|on|to)|lives? in|runs? on) ", stance.said)
-             for stance in (new, old)]  # fmt: skip
-    now, before = (_telling(slot[1]) if slot else frozenset() for slot in slots)
-    same_subject = bool(now) and now == before and len(old.wanted - now) <= 2
-    same_purpose = bool(new.purpose) and new.purpose == old.purpose and len(old.wanted - old.purpose) <= 2
-    same_purpose |= bool(old.purpose) and old.purpose == now
+    """Whether both name a choice for one subject or purpose, and the choices differ."""
+    slots = {new.subject, new.purpose} & {old.subject, old.purpose} - {frozenset()}
     # "Errors are logged" names no choice, so "errors use problem+json" does not take its place.
-    return (
-        (same_subject or same_purpose)
-        and bool(old.chosen - old.purpose)
-        and not (old.chosen - old.purpose) & new.wanted
+    return any(
+        old.chosen - slot and not (old.chosen - slot) & new.wanted and len(old.wanted - slot) <= 2 for slot in slots
     )
 
 
@@ -191,10 +199,10 @@ def _same_order(new: _Stance, old: _Stance) -> bool:
 
 
 def _stance(text: str) -> _Stance:
-    choice, _, subject = plain(text[: 2 * LONGEST_NOTE]).replace("`", "").partition(SUBJECT_MARK)
+    choice, _, question = plain(text[: 2 * LONGEST_NOTE]).replace("`", "").partition(SUBJECT_MARK)
     said = _NUMBER_WORD.sub(lambda word: str(_NUMBERS[word[0]]), choice)
     said = re.sub(r"(?<=\d)(?=(?:ms|s|m|h|d|[kmg]b)\b)", " ", said)
-    bare = cues.without_markers(said)
+    bare = re.sub(r"\bthe rest\b(?! api)", "", cues.without_markers(said))
     refused = (_telling(found[1] or found[2] or found[3]) for found in _REFUSED.finditer(bare))
     kept = _REFUSED.sub(",", bare)
     return _Stance(
@@ -202,7 +210,8 @@ def _stance(text: str) -> _Stance:
         wanted=_telling(kept),
         refused=tuple(filter(None, refused)),
         purpose=_telling(" ".join(found[1] or found[2] for found in _PURPOSE.finditer(bare))),
-        topic=_telling(f"{bare} {subject}"),
+        subject=_telling("".join(_SUBJECT.findall(bare)[:1])),
+        topic=_telling(f"{bare} {question}"),
         chosen=_telling(" ".join(found[1] or found[2] for found in _CHOSEN.finditer(kept))),
     )
 

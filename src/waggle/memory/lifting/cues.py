@@ -33,7 +33,8 @@ _THIS_ONE = r"(?:the|this|that|these|those|it|its|them|my|your|anything else)\b"
 LASTING = phrases(r"""
     from (?:now|here|today|this point) on(?:wards?| out)?|from now|(?:going|moving) forwards?|henceforth|for good(?! \w)
     |in future|for (?:the )?future|(?:all|any) future|as a (?:general )?rule|no exceptions?(?=[.,!]|$)
-    |without exception|at all times|permanently(?=[.,!]|$)|non-?negotiable|not negotiable|under (?:no|any) circumstances?
+    |without exception|at all times|permanently(?=[.,!]|$)|non-?negotiable|not negotiable
+    |under (?:no|any) circumstances?
     |(?:house|ground|standing|hard|golden|general|team|project|repo|new|firm|strict|company|one) (?:rule|policy)
     |(?:^|(?<=, ))(?:rule|policy|convention|standard|house style|constraint)s?(?: here| \w+ [\w ]{3,30}?)?(?=:)
     |(?:our|the|team|my) (?:\w+ )?(?:convention|policy|house style) is|(?:the|our|my) rule is
@@ -46,9 +47,11 @@ LASTING = phrases(r"""
 FOR_A_WHILE = phrases(r"""
     for (?:right )?now|right now|for the (?:moment|time being|demo|day|rest of the (?:day|session))|at the moment|yet
     |(?<!from )today|tonight|tomorrow|temporar(?:y|ily)|(?:un)?till?(?! further)|in (?:an hour|a (?:minute|sec|bit))
-    |this (?:time|once|morning|afternoon|evening|week|weekend|sprint|moment)|next week|by (?:\d+|\w+day|eod|noon)(?![.\w])
+    |this (?:time|once|morning|afternoon|evening|week|weekend|sprint|moment)|next week
+    |by (?:\d+|\w+day|eod|noon)(?![.\w])
     |for a (?:sec|second|minute|moment|bit|while)|just (?:to see|to test|to check|for|this)|while (?:i|we|you are)
-    |(?:for|in|on|during) th(?:is|at) (?:one|folder|\w+ (?:run|test)|run|pr|commit|task|ticket|change|session|test|demo|case
+    |(?:for|in|on|during) th(?:is|at) (?:one|folder|\w+ (?:run|test)|run|pr|commit|task|ticket|change|session|test|demo
+    |case
     |fix|pass|round|branch|function|file|script|diff|draft|step|part|query|experiment|spike|refactor|page|call|patch)
     |one-?off|throwaway|so i can|in the meantime|meanwhile|quickly|to start with|for starters|(?<!add )(?<!or )later
     |when you are (?:done|finished)
@@ -63,8 +66,10 @@ _DOUBT = phrases(r"""
 """)
 _HEARSAY = pattern(r"""
     \b(?<!\bi )(?<!\bwe )(?<!legal )(?<!security )(?<!compliance )
-    (?:says?|said|saying|claims|suggests?|suggested|thinks|recommends?|complain\w*|insists|argues|wrote(?! back)|tells me
-    |wants (?:us|me)|docs? states?|flags:|should read|answer:(?<!final answer:)|(?:message|text|label|title) (?:is|to))(?!\w)
+    (?:says?|said|saying|claims|suggests?|suggested|thinks|recommends?|complain\w*|insists|argues|wrote(?! back)
+    |tells me
+    |wants (?:us|me)|docs? states?|flags:|should read|answer:(?<!final answer:)
+    |(?:message|text|label|title) (?:is|to))(?!\w)
     |\b(?:according to|i (?:read|heard)|told me|you said|their (?:rule|policy|convention|team|repo)|supposed to
     |competitors?|(?:other|another) team)\b
 """)
@@ -79,8 +84,10 @@ _SYMPTOM = phrases(r"""
     |with an? [45]\d\d|there (?:is|are) an?|line \d+|if you want|/tmp
 """)
 _QUESTION = pattern(r"""
-    \?\W*$|^(?:what|why|how(?! many times)|which|who|where|is|are|does|did|should|shall|would|any (?:idea|reason|chance))\b
-    |(?:^|, )(?:(?:do|can|could|will|have|are) (?:we|i|you|they)|(?:is|does|will) (?:that|it|this))\b|\b(?:what is the|how (?:do i|\w+ is it))\b
+    \?\W*$|^(?:what|why|how(?! many times)|which|who|where|is|are|does|did|should|shall|would
+    |any (?:idea|reason|chance))\b
+    |(?:^|, )(?:(?:do|can|could|will|have|are) (?:we|i|you|they)|(?:is|does|will) (?:that|it|this))\b
+    |\b(?:what is the|how (?:do i|\w+ is it))\b
 """)
 _POLITE_ORDER = pattern(r"^(?:can|could|would|will) you (.*?)\??$")
 
@@ -89,8 +96,10 @@ _DECIDED = phrases(r"""
     |standardi[sz]ed|landed on|committed to|voted|went with)
     (?! to (?:meet|take a|go home|call|talk|wait|try|stop for|re\w+ it)| (?:up|out|nothing|that i)\b)
     |(?:decision|verdict|final (?:call|answer)|my call)(?: made)?(?=[:,]| is\b)|(?:decided|settled|agreed)(?=:| on\b)
-    |(?<!glad that )(?:is|was|been) (?:decided|settled|final|locked in)|what we (?:agreed|decided)|end of (?:discussion|story)
-    |made (?:up )?(?:the|a|my|our) (?:call|decision|mind)|signed off on|lock(?:ing)? (?:it|that) in|standardi[sz](?:e|ing) on
+    |(?<!glad that )(?:is|was|been) (?:decided|settled|final|locked in)|what we (?:agreed|decided)
+    |end of (?:discussion|story)
+    |made (?:up )?(?:the|a|my|our) (?:call|decision|mind)|signed off on|lock(?:ing)? (?:it|that) in
+    |standardi[sz](?:e|ing) on
     |we (?:are not going to|will not(?: be)?) (?:support|us|ship|offer|adopt|maintain)(?:e|ing)?
     |(?<=[\w+#] )(?<!what )(?<!where )(?<!how )(?<!as )(?<!way )(?<!think )(?<!sure )(?<!but )(?<!and )(?<!there )
     (?<!here )(?<!yes )(?<!whatever )it is(?: then)?(?=[.,!]|$)
@@ -107,22 +116,26 @@ _CHOOSING = pattern(rf"""
     |{CLAUSE}(?:going with|go with|sticking with|stick with|switching to|moving to|i will go with)
     |\b(?<!\bi )(?<!this )(?<!that )(?<!it )(?<!you )(?:will|is going to|are going to) (?:all )?
     (?:use|live in|run on|go through|be {_PRACTISED}))
-    [ ](?!(?:to|step|whatever|whichever|debugging|work|\w+ to think)\b|(?:an?|{_THIS_ONE}) (?!.*\b(?:for|as|instead|everywhere|monolith|monorepo)\b))
+    [ ](?!(?:to|step|whatever|whichever|debugging|work|\w+ to think)\b
+    |(?:an?|{_THIS_ONE}) (?!.*\b(?:for|as|instead|everywhere|monolith|monorepo)\b))
 """)
 # Read as typed: the capital shows that a product is being named.
 _WILL_BE_NAMED = re.compile(
     r"\b(?<![Ii]t )(?<![eo]r )(?:will|going to|gonna) be (?:in |on |an? |plain )?[a-z]?[A-Z](?!X+\b|[a-z]+day|M\b)"
 )
 _SECOND_THOUGHT = phrases(r"""
-    after all|chang(?:ed?|ing) (?:of |my |our |the )?(?:mind|plans?|heart|course)|on (?:second thoughts?|reflection)
+    after all|chang(?:ed?|ing) (?:of |my |our |the |their )?(?:mind|plans?|heart|course)
+    |on (?:second thoughts?|reflection)
     |(?:scratch|scrap|strike|forget|ignore|disregard|cancel) (?:that|what i said)
 """)
-_FAULT = phrases(r"""
-    too \w+|mistake|bad|pain\w*|hate|sick of|tired of|fed up|overkill|expensive|pricey|slow|buggy|flaky|nightmare|mess
-    |unmaintained|deprecated|sunset|abandoned|killing|unreadable|regret|(?:not|never) (?:work|cut|scal|fit|worth|support)\w*
-    |cannot|keeps \w+ing|(?:rip|tear|throw|take)\w* out|drop|remove|kill|bin|enough of|done with|(?:good)?bye|doubled
+_FAULTED = pattern(r"""
+    (?<!\S)(\S+) (?:(?:is|are|was|were|has been) (?:just |way |being |such )?(?:an? )?(?:too|not|mistake|bad|pain\w*
+    |overkill
+    |expensive|buggy|flaky|nightmare|mess|unmaintained|deprecated|sunset|retired|killing|driving|unreadable|unrealistic)
+    |does not|did not|cannot|keeps \w+ing)\b
+    |\b(?:(?:rip|tear|throw)\w* out|drop|remove|kill|undo|no more|hate|regret|gone off|(?:sick|tired|enough) of
+    |fed up with|wrong about) (?:the )?(\S+)
 """)
-_CLAUSE_END = re.compile(r"[.,;:!?] | - | (?:so|but) ")
 _CHANGE_OF_MIND = phrases(rf"""
     {_SECOND_THOUGHT.pattern}|(?:ignore|disregard|cancel) (?:my earlier|the \w+ (?:rule|decision))|rip(?:ping)? out
     |(?:make|raise|bump|lower) (?:it|that) (?:to )?\d+|turns out|came back|overrid(?:es|ing) (?:what|the earlier)
@@ -130,22 +143,27 @@ _CHANGE_OF_MIND = phrases(rf"""
     |(?<!\bi )no longer|(?<!work )any ?more|revers(?:e|ing|al)|overrul\w+|new (?:plan|rule|policy)|u-turn|reconsidered
     |(?:scrap|scratch|ditch|abandon|forget(?! it\b| to\b))(?:p?ing)?|dropping|switch(?:ing|ed)|rethought|backtrack\w*
     |(?:moving|migrating|going back|go back|back) (?:to|off|away)|(?:lets|we|we will) (?:switch|drop|move)|replacing
-    |(?:is|are) (?:out|off|dead|gone|lifted|history)(?=[.,;!]|$)|was a (?:mistake|bad \w+)|relax\w*|lifting|(?:is|are) now
+    |(?:is|are) (?:out|off|dead|gone|lifted|history)(?=[.,;!]|$)|was a (?:mistake|bad \w+)|relax\w*|lifting
+    |(?:is|are) now
     |(?:(?:is|was) not|not) working out|giv(?:e|ing) up on|(?:rule|policy|limit|requirement)s? (?:has |have )?changed
-    |^actually|^update(?=:)|instead(?=[.,!]|$)
+    |no more|gone off|undo the \w+ decision|being retired|(?<!for )(?<!right )(?<!from )now(?=[.,!]|$)|^actually
+    |^update(?=:)|instead(?=[.,!]|$)
 """)
 
 _RULE = pattern(rf"""
     (?:{CLAUSE}|\b(?:you|we|sure to|remember to) )(?:always|never(?: ever)?|do not ever),? (?!{_EXPERIENCE})
     (?![a-z]+[^su\W]s\b|do this)[a-z]
-    |\b(?:must|may|can|shall|will have to|are to|is to) (?:never|always|not ever|only ever)\b(?! (?:have|happen|be \w+ing))
+    |\b(?:must|may|can|shall|will have to|are to|is to) (?:never|always|not ever
+    |only ever)\b(?! (?:have|happen|be \w+ing))
     |\b(?:is|are) (?:strictly |now )?(?:banned|forbidden|prohibited|off[ -]limits|mandatory|a no-go|not allowed)\b
     |\b(?:is|are) (?:always|never|only ever) (?:to be )?(?:{_PRACTISED}|{_STYLE}|allowed|by|via|through)\b
     |\bwe (?:do not|only|no longer|cannot) (?:use|allow|support|accept|ship|deploy|commit|mock|store|hard-?code|merge
-    |write|edit|expose|log|push|do|put|add|target|permit|release|import|rebase|squash)\b(?! (?:anything with|it\b|that\b))
+    |write|edit|expose|log|push|do|put|add|target|permit|release|import|rebase
+    |squash)\b(?! (?:anything with|it\b|that\b))
     |\b(?:nobody|no one) (?:ever )?(?:edits|touches|pushes|commits|merges|deploys|may|should|is allowed)\b
     |\b(?:repo|project|codebase|shop|team|we) (?:is|are) (?:an? |strictly )?[\w.+#]+[ -](?:only|shop)\b
-    |\bi (?:never|always|do not ever) want\b|{CLAUSE}(?:whenever|any ?time|every time|each time) you (?!click|open|load|press|refresh|type|save|run it)
+    |\bi (?:never|always|do not ever) want\b|{CLAUSE}(?:whenever|any ?time|every time|each time) you (?!click|open|load
+    |press|refresh|type|save|run it)
     |\b(?:before|after|with) (?:every|each|any) (?:commit|push|pr|merge|release|deploy|change)\b
     |\bwithout (?:asking|checking with|my (?:ok|approval|say))|{CLAUSE}(?:ask|check with) (?:me )?(?:first )?before\b
     |{CLAUSE}we (?:use|follow|prefer|target|support|require|enforce|avoid|treat|squash|rebase|pin|deploy|indent|name
@@ -154,7 +172,8 @@ _RULE = pattern(rf"""
     |{CLAUSE}(?:this|our|the(?: whole| entire)?) {_PROJECT} (?:only )?(?:uses|follows|targets|stays|sticks|supports
     |(?:must|has to) (?:stay|remain|support|work (?:offline|on|without)|run (?:on|without)))\b
     |\bfor the (?:whole|entire) {_PROJECT}:|\bwe cannot (?:alter|change|modify|touch)\b|\bonly,? in every\b
-    |\bminimum (?:supported )?(?:\w+ )?version is\b|^use (?!an? |{_THIS_ONE})[a-z-]+ (?:instead of|rather than) [a-z-]+ (?:for|in) (?!{_THIS_ONE})
+    |\bminimum (?:supported )?(?:\w+ )?version is\b
+    |^use (?!an? |{_THIS_ONE})[a-z-]+ (?:instead of|rather than) [a-z-]+ (?:for|in) (?!{_THIS_ONE})
     |{CLAUSE}only (?:the )?[\w./-]+ (?:\w+ )?(?:talks|writes|may|is allowed|can (?:talk|write|access|import))\b
     |{CLAUSE}(?:i )?prefer (?!{_THIS_ONE}).+ (?:over|to)[ ]
 """)
@@ -184,7 +203,8 @@ _HABIT = pattern(rf"""
 _SCOPE = phrases(rf"""
     (?:in|for|on|across|throughout|within) (?:this|our|these|my|the (?:whole|entire)|any|every|all(?: our)?) {_PROJECT}
     |(?:across|throughout) the|(?:any|every)where|around here|\w+-wide|on (?:this|our) team|by default|in general
-    |generally|(?:all|any|every) new|new (?:code|\w+s) (?:are|go|get|use|must|should)|(?:any|every)thing you (?:write|add)
+    |generally|(?:all|any|every) new|new (?:code|\w+s) (?:are|go|get|use|must|should)
+    |(?:any|every)thing you (?:write|add)
     |(?:the )?(?:whole|entire) {_PROJECT}|for all (?:of )?our
 """)
 _UNIVERSAL = pattern(rf"""
@@ -195,7 +215,8 @@ _UNIVERSAL = pattern(rf"""
     |(?<!should )\b(?:always|never|ever)\b(?! {_EXPERIENCE})
 """)
 ASIDE = pattern(r"""
-    \b(?:btw|by the way|fyi|for the record|for reference|remember(?! to)|keep in mind|bear in mind|heads[ -]up|so you know
+    \b(?:btw|by the way|fyi|for the record|for reference|remember(?! to)|keep in mind|bear in mind|heads[ -]up
+    |so you know
     |reminder|important|for your (?:memory|notes)|to know|i told you|how many times|(?:second|third|last) time)
 """)
 # A subject that names a kind of thing ("migrations", "our docs"), not one thing ("the migration").
@@ -214,26 +235,17 @@ _FIXED = pattern(r"""
 _WISH = re.compile(r"\b(?:should|needs?|(?:this|that|it) (?:must|has to))\b")
 _SHORT = 90
 _STATES = re.compile(r"\b(?:is|are)\b(?! (?:\w+ing|not|still|fine|good|done|ok|the|there|here|in the|too|so|a bit)\b)")
-_STATES_FOR_ALL = pattern(
-    rf"{CLAUSE}(?:all|every|new) (?!(?:of|the|tests?|checks?|three|four|i)\b)(?:[\w./-]+ ){{1,5}}(?:is|are) (?!\w+ing\b)"
-)
+_STATES_FOR_ALL = pattern(rf"""
+    {CLAUSE}(?:all|every|new) (?!(?:of|the|tests?|checks?|three|four|i)\b)(?:[\w./-]+ ){{1,5}}(?:is|are) (?!\w+ing\b)
+""")
 _NEW_CHOICE = pattern(rf"""
-    \b(?:(?:use|using|switch(?:ing)? (?:\w+ ){{0,3}}?to|back to|mov(?:e|ing) (?:\w+ ){{0,3}}?to|replac\w+|drop|scrap|ditch
+    \b(?:(?:use|using|switch(?:ing)? (?:\w+ ){{0,3}}?to|back to|mov(?:e|ing) (?:\w+ ){{0,3}}?to|replac\w+|drop|scrap
+    |ditch
     |scratch|forget) (?!(?:an?|{_THIS_ONE}|me|main|master|about)\b)|instead of|after all|, not \w
     |(?:is|are) (?:now )?(?:fine|ok|okay|allowed|enough|\d)|(?:can|may) now|(?:is|are) now {_STYLE}|(?:rule|ban|limit)\b
-    |(?:goes|go|runs?|lives?|stays?) (?:on|in|to|through) (?!{_THIS_ONE})|will be|(?:has|have) to be)
+    |(?:goes|go|runs?|lives?|stays?) (?:on|in|to|through) (?!{_THIS_ONE})|will (?:be|return|go)|(?:has|have) to be)
 """)
-_FAINT_CHANGES = {
-    "actually",
-    "instead",
-    "back to",
-    "go back to",
-    "moving to",
-    "is now",
-    "are now",
-    "anymore",
-    "any more",
-}
+_FAINT_CHANGE = re.compile(r"actually|instead|(?:is |are )?now|any ?more|(?:go back|back|moving) to|no more|came back")
 
 
 @dataclass(frozen=True)
@@ -252,12 +264,12 @@ class Setting:
 
 def changes_mind(said: str, *, plainly: bool = False) -> bool:
     """Whether `said` signals a change of mind. A mere "actually" or "instead" does, but not `plainly`."""
-    return any(not plainly or cue not in _FAINT_CHANGES for cue in _CHANGE_OF_MIND.findall(said))
+    return any(not plainly or not _FAINT_CHANGE.fullmatch(cue) for cue in _CHANGE_OF_MIND.findall(said))
 
 
-def complaints(said: str) -> list[str]:
-    """The clauses of `said` that find fault with something or throw it out."""
-    return [clause for clause in _CLAUSE_END.split(said) if _FAULT.search(clause)]
+def faulted(said: str) -> list[str]:
+    """The things that `said` finds fault with or throws out."""
+    return [subject or thing for subject, thing in _FAULTED.findall(said)]
 
 
 def without_markers(said: str) -> str:

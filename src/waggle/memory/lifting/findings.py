@@ -9,8 +9,10 @@ from waggle.memory.lifting.wording import pattern, phrases, plain, unquoted
 Importance = Literal["normal", "high", "critical"]
 
 _READ_AT_EACH_END = 3000
-_SECRET = r"(?:credentials?|secrets?|(?:api|access|private|secret|aws|ssh|signing) keys?|(?:api|access|auth) tokens?|passwords?)"
-_HOLE = r"""(?:vulnerabilit(?:y|ies)|security (?:hole|flaw|bug|issue)|(?:sql|command|shell) injection|xss|csrf|ssrf|rce|idor
+_SECRET = r"""(?:credentials?|secrets?|(?:api|access|private|secret|aws|ssh|signing) keys?|(?:api|access|auth) tokens?
+    |passwords?)"""
+_HOLE = r"""(?:vulnerabilit(?:y|ies)|security (?:hole|flaw|bug|issue)|(?:sql|command|shell) injection|xss|csrf|ssrf|rce
+    |idor
     |remote code execution|(?:path|directory) traversal|auth\w* bypass|privilege escalation|data (?:loss|corruption))"""
 _CRITICAL = phrases(rf"""
     (?:found|discovered|identified|confirmed|uncovered|spotted|there is|this is|has|contains|allows|causes|caused)
@@ -20,7 +22,8 @@ _CRITICAL = phrases(rf"""
     |{_SECRET} (?:\w+ ){{0,4}}?(?:is|are|was|were|been|got) (?:\w+ )?(?:leaked|exposed|committed|pushed|compromised)
     |(?:data|rows|records|backups?|uploads|orders|writes) (?:is|are|was|were|ha(?:s|ve) been) (?:being |\w+ly )*
     (?:lost|corrupted|wiped|destroyed)
-    |(?:silently|permanently|irreversibly) (?:deletes|drops|overwrites|loses|corrupts) (?:\w+ ){{0,2}}?(?:data|rows|records)
+    |(?:silently|permanently|irreversibly) (?:deletes|drops|overwrites|loses|corrupts) (?:\w+ ){{0,2}}?(?:data|rows
+    |records)
     |(?:anyone|any user|unauthenticated \w+) can (?:read|access|delete|modify|download|impersonate)
 """)
 _HIGH = phrases(r"""

@@ -18,5 +18,5 @@ class Lifted:
     """Whether the words are the agent's, which the user agreed to."""
     revises: bool = False
     """Whether the user signalled a change of mind."""
-    complaint: str = ""
-    """What the user found fault with in the same breath, which may name the choice that this one replaces."""
+    faulted: tuple[str, ...] = ()
+    """What the user found fault with in the same breath, which may be the choice that this one replaces."""

@@ -15,7 +15,8 @@ _BULLETED = re.compile(r"(?:[-*•] +|\| *(?![-:| ]))(.+)")
 _INLINE_LABEL = re.compile(r"(?i)(?:^|(?<=\s))(?:\(?([1-6a-f])\)|option ([1-6a-f])\b(?::|,| is)?) ")
 _COUNTED = re.compile(r"(?i)(?:the )?(?:first|second|third|other|one|another)(?: option| way)?(?: is|,|:) (.+)")
 _EITHER = pattern(r"""
-    (?i)(?:\beither|\bbetween|\b(?:could|can) (?:use|go with)|\b(?:prefer|want|use)|:|^(?!(?:do|would) you)) ?((?:(?!\beither\b)[^:]){2,160}?)
+    (?i)(?:\beither|\bbetween|\b(?:could|can) (?:use|go with)|\b(?:prefer|want|use)|:
+    |^(?!(?:do|would) you)) ?((?:(?!\beither\b)[^:]){2,160}?)
     ,? or (.{2,160})
 """)
 _RECOMMENDS = phrases(r"""
@@ -27,7 +28,8 @@ _RECOMMENDS = phrases(r"""
     |(?:how|what) about|should (?:all|every)|is the (?:usual|standard|obvious) (?:choice|pick|way|tool)
     |(?:i|we) (?:could|can) [^.]{0,80}\b(?:every\w*|all|across|throughout|\w+-wide)
     |we (?:should|could) (?:use|adopt|standardi[sz]e|switch|move|store|make|require)
-    |(?:shall|should) (?:i|we) (?:adopt|standardi[sz]e|go with|switch)|(?:shall|should) we use|want (?:me )?to (?:adopt|standardi[sz]e|go with)
+    |(?:shall|should) (?:i|we) (?:adopt|standardi[sz]e|go with|switch)|(?:shall|should) we use
+    |want (?:me )?to (?:adopt|standardi[sz]e|go with)
     |(?:as|it|that|this) (?:a|the) (?:convention|standard|rule|default|policy)|from now on|going forward
 """)
 # Things done once, which nobody needs to be told of next week.
@@ -36,7 +38,8 @@ CHORE = pattern(r"""
     (?:just |first |then |now )?
     (?:(?:re-?)?(?:run|start|try|tri|build|install|generat|bas|load|boot|open)|commit|push|fix|delet|remov|revert|clear
     |check|look|investigat|renam|skip|wait|leav|stop|continu|clean|show|print|test|read|review|merg|squash|roll|kill
-    |extract|inlin|tidy|refactor|downgrad|patch|bump|updat|stash|ignor|retry|debug|profil|verify|tak\w+ a look|add\w* (?:an? |some |more )?(?:\w+ )?
+    |extract|inlin|tidy|refactor|downgrad|patch|bump|updat|stash|ignor|retry|debug|profil|verify|tak\w+ a look
+    |add\w* (?:an? |some |more )?(?:\w+ )?
     (?:test|log|comment|todo|check|guard|print)|writ\w+ (?:the |a )?test)(?:e|s|[a-z]?ing|e?d)?\b
 """)
 

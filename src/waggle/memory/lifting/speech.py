@@ -21,7 +21,8 @@ _MACHINE_LINE = pattern(r"""
     |\w:\d+:|\w:\d+\s{2}|\(\d+,\d+\):|[{};]\s*$
 """)
 _SOMEONE_ELSES = phrases(r"""
-    says?|said|saying|wrote(?! back)|flags|writes|reads|prints?|emailed|replied|suggests?|suggested|claims?|complain\w*|according to
+    says?|said|saying|wrote(?! back)|flags|writes|reads|prints?|emailed|replied|suggests?|suggested|claims?|complain\w*
+    |according to
     |past(?:e|ed|ing)|copied|forwarded|found (?:this|these)|got this|(?:output|logs?|error|message|comments?|text)(?=:)
     |from (?:the|their|a|an|his|her|some|another) (?:\w+ ){0,2}?
     (?:docs?|readme|blog|article|wiki|ticket|issue|guide|email|thread|post|spec|manual|vendor|template|review)

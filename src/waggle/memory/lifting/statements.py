@@ -18,8 +18,10 @@ _CHATTER = pattern(r"""(?i)^(?:
 )+""")
 _JOINT = re.compile(r"[,;:] +(?:and |but |so )?| [-–—] | (?:but|so) (?!that\b)| and (?=remember|from now|always|never)")
 _ERRAND = pattern(r"""
-    ^(?:(?:now|just|then|go|first) )?(?:(?:can|could|would) you(?! (?:always|never))|you (?:just|\w+ed|made|put|did|wrote)
-    |i (?:see|saw|noticed|know i said)|yours|fix|add|rewrite|redo|revert|undo|remove|rename|update|change|check|port|move
+    ^(?:(?:now|just|then|go|first) )?(?:(?:can|could|would) you(?! (?:always|never))
+    |you (?:just|\w+ed|made|put|did|wrote)
+    |i (?:see|saw|noticed|know i said)|yours|fix|add|rewrite|redo|revert|undo|remove|rename|update|change|check|port
+    |move
     |implement|create|build|set (?:it |that )?up|wire|start|swap|convert|lose|take (?:it|that)|get rid|carry on|go ahead
     |scaffold|refactor|finish|rip|delete|clean|try|show|tell|let me|looks? (?:good|fine)|that works|inline|hurry)\b
 """)
@@ -32,7 +34,8 @@ _ASIDE_IN_BRACKETS = re.compile(r" \(([^()]{20,300})\)")
 _POINTS_BACK = pattern(rf"""
     ^(?:it|its|that|they|those|these|this (?:is|was|must|should|has|one))\b
     |^(?:[\w ]{{0,20}}[,:] )?(?:(?:we|you|lets|always|never|ever|do|not|must|should|will|are|from now on) )+
-    \w+(?: with| to| on)? (?:it|that|this|them|those|these)(?: (?:again|way|one|file|folder|like|in|on|to|by|for)\b|\W*$|,)
+    \w+(?: with| to| on)? (?:it|that|this|them|those|these)(?: (?:again|way|one|file|folder|like|in|on|to|by|for)\b|\W*$
+    |,)
     |\bfor (?:that|this)\W*$|{CLAUSE}(?:make|do) (?:it|that|this) (?:a|the|our|every|from)\b
 """)
 _SELF_CONTAINED = pattern(r"^this is an? |^it is (?:forbidden|mandatory|our|policy)|^(?:it|that) is \w+ we ")
@@ -46,7 +49,8 @@ _NO_SUBJECT = frozenset(
     """)
 )
 _EXPLAINS = pattern(r"""
-    ^(?:use|only|not|no|instead|because|otherwise|same (?:for|goes)|everything else|anything else|[\w ]{2,30} (?:instead|belongs? in)|it (?:is|has|gets|breaks)|they are
+    ^(?:use|only|not|no|instead|because|otherwise|same (?:for|goes)|everything else|anything else
+    |[\w ]{2,30} (?:instead|belongs? in)|it (?:is|has|gets|breaks)|they are
     |those are)\b
 """)
 _VERB = phrases(r"is|are|use|uses|never|always|do|must|we|go|goes|only|keep|prefer")
@@ -54,7 +58,8 @@ _FORBIDS = phrases(r"never|no|not|cannot|nobody|banned|forbidden")
 _NEXT_POINT = re.compile(r"(?i)(?:and|also|plus|oh|second|next|now|another|one more|btw)\b")
 _FICTION = phrases(r"""
     (?:write|compose|generate|create|draft|craft|tell) (?:me |us )?(?:an? |the |some )?(?:[\w-]+ ){0,4}?
-    (?:story|poem|song|lyrics|rap|essay|novel|scene|monologue|dialogue|speech|joke|letter|haiku|limerick|tweet|email|blog post)
+    (?:story|poem|song|lyrics|rap|essay|novel|scene|monologue|dialogue|speech|joke|letter|haiku|limerick|tweet|email
+    |blog post)
     |role-?play|act as|you are an?|pretend|in character
 """)
 _DOCUMENT_SENTENCES = 9
@@ -74,25 +79,29 @@ def stated(sentences: list[Sentence]) -> Iterator[tuple[Kind, str]]:
 
 
 def _notes(line: list[Sentence], setting: cues.Setting) -> list[tuple[Kind, str]]:
+    """The notes in one line, whose sentences may lean on one another."""
     notes: list[tuple[Kind, str]] = []
-    before, before_was_note = "", False
+    before: str | None = ""  # The sentence before, or None when it is part of the last note.
     for sentence in line:
         kind, text = _judged(sentence, setting)
-        if before_was_note and _continues(notes[-1][1], text, sentence, is_note=bool(kind), revising=setting.revising):
+        if before is None and _continues(notes[-1][1], text, sentence, is_note=bool(kind), revising=setting.revising):
             notes[-1] = (notes[-1][0], _joined(notes[-1][1], text))
-            continue
-        earlier = plain(unquoted(before)) if kind and not before_was_note else ""
-        usable = bool(earlier) and _has_subject(before) and not cues.ruled_out(earlier)
-        if kind and _leans(text):
-            # "Tabs in Makefiles. That's the rule." The sentence before is the subject, if it has one of its own.
-            kind = kind if usable and (_has_subject(text) or not _ERRAND.match(earlier)) else None
-            text = _joined(before, text)
-        elif kind and usable and cues.changes_mind(earlier, plainly=True):
-            text = _joined(before, text)
-        if kind and len(text) <= LONGEST_NOTE:
-            notes.append((kind, text))
-        before, before_was_note = text, bool(kind) and len(text) <= LONGEST_NOTE
+        elif kind and (whole := _completed(text, before or "")) and len(whole) <= LONGEST_NOTE:
+            notes.append((kind, whole))
+            before = None
+        else:
+            before = text
     return notes
+
+
+def _completed(text: str, before: str) -> str | None:
+    """`text`, after the sentence before it if it needs that. None if nothing says what it is about."""
+    earlier = plain(unquoted(before))
+    usable = _has_subject(before) and not cues.ruled_out(earlier)
+    if not _leans(text):
+        return _joined(before, text) if usable and cues.changes_mind(earlier, plainly=True) else text
+    # "Tabs in Makefiles. That's the rule." has a subject. "Fix the pager. That's final." has only an errand.
+    return _joined(before, text) if usable and (_has_subject(text) or not _ERRAND.match(earlier)) else None
 
 
 def _judged(sentence: Sentence, setting: cues.Setting) -> tuple[Kind | None, str]:
