@@ -1,4 +1,6 @@
 import json
+import re
+import socket
 import subprocess
 import sys
 import uuid
@@ -11,7 +13,7 @@ from hypothesis import strategies as st
 
 from support.components import ROOT
 from support.user import eventually
-from waggle.scan.documents import might_hold_secrets, redact_document
+from waggle.scan.documents import redact_document, suspects
 from waggle.scan.secrets import Redactor
 
 ONE, MANY = "/api/waggle-dance/signal", "/api/waggle-dance/signals"
@@ -91,6 +93,21 @@ def test_a_bad_post_does_not_fail_those_that_arrive_with_it(waggle):
         statuses = list(pool.map(lambda post, api=waggle.api: api.post(ONE, json=post).status_code, posts))
     assert statuses == [201, 400] * 100
     assert len({message["id"] for message in listed(waggle)}) == 100
+
+
+def test_pipelined_posts_are_answered_in_order(waggle):
+    def request(post, token=waggle.api.headers["Authorization"]):
+        body = json.dumps(post)
+        head = f"POST {ONE} HTTP/1.1\r\nHost: localhost\r\nAuthorization: {token}\r\nContent-Length: {len(body)}"
+        return f"{head}\r\n\r\n{body}"
+
+    requests = [request(signal()), request({}), request(signal()), request(signal(), "Bearer wrong"), request(signal())]
+    with socket.create_connection(("127.0.0.1", waggle.api.base_url.port)) as connection:
+        connection.sendall("".join(requests).encode())
+        received = b""
+        while len(statuses := re.findall(rb"HTTP/1.1 (\d+)", received)) < len(requests):
+            received += connection.recv(65536)
+    assert statuses == [b"201", b"400", b"201", b"401", b"201"]
 
 
 def test_filters(waggle):
@@ -207,7 +224,7 @@ REDACTOR = Redactor(ROOT / "rules")
 def test_the_quick_scan_finds_whatever_the_full_one_would(before, key):
     document = {key: [{"text": f"see{before}{TOKEN}"}]}
     if redact_document(REDACTOR, document) != document:
-        assert might_hold_secrets(REDACTOR, [b"{}", json.dumps(document, ensure_ascii=False).encode()])
+        assert suspects(REDACTOR, [b"{}", json.dumps(document, ensure_ascii=False).encode()]) == [1]
 
 
 def test_killing_the_sidecar_under_load_loses_no_acknowledged_signal(waggle):

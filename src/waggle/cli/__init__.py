@@ -10,8 +10,18 @@ from waggle.errors import WaggleError
 
 SECTIONS = {
     "Tasks": {"run": "tasks", "propose": "tasks", "proposals": "tasks", "runs": "runs", "executors": "executors"},
-    "Memory": {"remember": "memory", "recall": "memory", "forget": "memory"},
-    "Tools": {"tools": "tools", "hooks": "hooks", "launch": "tools", "feed": "feed", "skills": "skills"},
+    "Memory": {
+        "remember": "memory",
+        "recall": "memory",
+        "forget": "memory",
+        "notes": "notes",
+        "import": "importing",
+        "review": "review",
+        "export": "exporting",
+        "backup": "upkeep",
+        "purge": "upkeep",
+    },
+    "Tools": {"tools": "tools", "hooks": "hooks", "mcp": "mcp", "launch": "tools", "feed": "feed", "skills": "skills"},
     "Privacy": {"policy": "privacy", "receipts": "privacy"},
     "Sidecar": {
         "up": "sidecar",
@@ -32,8 +42,8 @@ class Waggle(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in MODULES:
             return None
-        command: click.Command = getattr(import_module(f"waggle.cli.{MODULES[cmd_name]}"), cmd_name)
-        return command
+        members = vars(import_module(f"waggle.cli.{MODULES[cmd_name]}")).values()
+        return next(each for each in members if isinstance(each, click.Command) and each.name == cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in SECTIONS.items():

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from waggle.egress.policy import Policy
-from waggle.egress.receipts import Receipt, Receipts
+from waggle.egress.receipts import Receipts
 from waggle.executor import LOCAL, UNKNOWN
-from waggle.memory.frames import Frame, strictest
+from waggle.memory.frames import Frame
 from waggle.scan.injection import find_injection
 from waggle.scan.pii import mask_pii
 from waggle.scan.secrets import Redactor
-from waggle.wire import Model, clip, new_id, now, sha256
+from waggle.wire import Model, clip
 
 MAX_SENT_CHARS = 8000
 """No frame leaves longer than this, which also bounds the time that scanning it takes."""
@@ -44,6 +44,10 @@ def refusal(frame: Frame, audience: Audience) -> str | None:
         return "It belongs to another workspace."
     if frame.superseded_by:
         return "It is superseded."
+    if frame.conflicts_with:
+        return "It seems to contradict another note; `waggle review` settles that."
+    if not frame.reviewed:
+        return "It was imported and has not been reviewed; `waggle review` accepts it."
     if denial := policy.denial(destination):
         return denial
     if destination == UNKNOWN:
@@ -85,20 +89,7 @@ class Gate:
         self, text: str, frames: Sequence[Frame], audience: Audience, path: str, run_id: str | None = None
     ) -> None:
         """Write the receipt for `text`, made of screened `frames`. It is written before the text leaves."""
-        self._receipts.add(
-            Receipt(
-                id=new_id(),
-                workspace_id=audience.workspace_id,
-                destination=audience.destination,
-                path=path,
-                frame_ids=[frame.id for frame in frames],
-                sensitivity=strictest(frame.sensitivity for frame in frames),
-                hash=sha256(text),
-                at=now(),
-                run_id=run_id,
-                text=text,
-            )
-        )
+        self._receipts.add(text, frames, audience.workspace_id, audience.destination, path, run_id)
 
     def release(self, frames: Iterable[Frame], audience: Audience, limit: int, path: str) -> Screening:
         """Screen frames that leave at once, as they are, and write their receipt."""

@@ -11,7 +11,7 @@ MAX_FRAME_CHARS = 200_000
 
 Kind = Literal["decision", "constraint", "blocker", "state", "preference", "fact", "result", "excerpt"]
 Sensitivity = Literal["normal", "confidential", "private"]
-Origin = Literal["user", "agent", "run", "repository"]
+Origin = Literal["user", "agent", "run", "repository", "import"]
 
 
 class Frame(Model):
@@ -25,6 +25,11 @@ class Frame(Model):
     """Where to find it: `user`, a tool, a run, a file and its lines, or a commit."""
     sensitivity: Sensitivity
     personal: bool = False
+    reviewed: bool = True
+    """False for an imported note until the user accepts it."""
+    pinned: bool = False
+    conflicts_with: list[str] = []
+    """The live notes that seem to contradict it, and that it does not outrank."""
     created_at: datetime
     session_id: str | None = None
     external_id: str | None = None
@@ -45,6 +50,7 @@ class Draft:
     source: str = "user"
     sensitivity: Sensitivity = "normal"
     personal: bool = False
+    reviewed: bool = True
     created_at: datetime | None = None
     session_id: str | None = None
     external_id: str | None = None

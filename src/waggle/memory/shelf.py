@@ -12,7 +12,7 @@ from waggle.memory.frames import MAX_FRAME_CHARS, Draft, Frame, Kind, searchable
 from waggle.memory.terms import indexable
 from waggle.scan.secrets import Redactor
 from waggle.store import Store, from_micros, to_micros
-from waggle.wire import new_id, now
+from waggle.wire import new_id, now, sha256
 
 EXCERPT, COMMIT, DOCUMENT, NOTE = range(4)
 
@@ -34,10 +34,10 @@ class Shelf:
         for draft in drafts:
             _check(draft)
         contents = self._redactor.redact_many([draft.content for draft in drafts])
-        labels = list(
+        texts = list(
             {label for draft in drafts for label in (draft.title, draft.session_id, draft.external_id) if label}
         )
-        clean: dict[str | None, str] = dict(zip(labels, self._redactor.redact_many(labels), strict=True))
+        clean: dict[str | None, str] = dict(zip(texts, self._redactor.redact_many(texts), strict=True))
         ids, added_at = [new_id() for _ in drafts], now()
         frames, terms, vectors = [], [], []
         with self._store.transaction():
@@ -47,16 +47,15 @@ class Shelf:
                     draft = self._supersede(workspace_id, old_id, draft, frame_id)
                 kind, title = draft.kind or ("preference" if draft.personal else "fact"), clean.get(draft.title)
                 created_at = to_micros(draft.created_at or added_at)
-                frames.append((
-                    seq, frame_id, workspace_id, kind, draft.origin, draft.source, draft.sensitivity, draft.personal,
-                    created_at, clean.get(draft.session_id), clean.get(draft.external_id), draft.destination, title,
-                    content,
-                ))  # fmt: skip
+                labels = (kind, draft.origin, draft.source, draft.sensitivity, draft.personal, draft.reviewed)
+                session = (clean.get(draft.session_id), clean.get(draft.external_id), draft.destination)
+                frames.append((seq, frame_id, workspace_id, *labels, created_at, *session, title, content))
                 terms.append((seq, indexable(searchable_text(title, content))))
                 vectors.append((seq, _urgency(draft)))
             self._store.change_many(
-                "INSERT INTO frames (seq, id, workspace_id, kind, origin, source, sensitivity, personal, created_at,"
-                " session_id, external_id, destination, title, content) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO frames (seq, id, workspace_id, kind, origin, source, sensitivity, personal, reviewed,"
+                " created_at, session_id, external_id, destination, title, content)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 frames,
             )
             self._store.change_many("INSERT INTO frame_terms (rowid, text) VALUES (?, ?)", terms)
@@ -82,27 +81,31 @@ class Shelf:
         )
 
     def find(self, prefix: str, workspace_id: str | None = None) -> Frame:
-        rows = self._store.by_prefix("frames", prefix, workspace_id)
+        rows = self._store.by_prefix("whole_frames", prefix, workspace_id)
         if len(rows) != 1:
             raise NotFound(f"No single frame has the id {prefix!r}; `waggle recall` shows ids.")
         return _frame(rows[0])
 
     def get(self, ids: Sequence[str]) -> list[Frame]:
         """Those of the frames that still exist, in the order asked for."""
-        sql = "SELECT frames.* FROM json_each(?) AS wanted CROSS JOIN frames ON frames.id = wanted.value"
+        sql = (
+            "SELECT frames.* FROM json_each(?) AS wanted CROSS JOIN whole_frames AS frames ON frames.id = wanted.value"
+        )
         return [_frame(row) for row in self._store.rows(sql, json.dumps(ids))]
 
     def standing(self, workspace_id: str, kind: Kind, limit: int, since: datetime | None = None) -> list[Frame]:
         """The newest live notes of one of the kinds that hold whatever the task is."""
         rows = self._store.rows(
-            "SELECT * FROM frames WHERE kind IN ('constraint', 'decision', 'blocker', 'state', 'preference')"
+            "SELECT * FROM whole_frames WHERE kind IN ('constraint', 'decision', 'blocker', 'state', 'preference')"
             " AND workspace_id = ? AND kind = ? AND superseded_by IS NULL AND created_at > ? ORDER BY seq DESC LIMIT ?",
             *(workspace_id, kind, to_micros(since) if since else -(2**63), limit),
         )
         return [_frame(row) for row in rows]
 
     def at(self, seqs: Sequence[int]) -> dict[int, Frame]:
-        rows = self._store.rows("SELECT * FROM frames WHERE seq IN (SELECT value FROM json_each(?))", json.dumps(seqs))
+        rows = self._store.rows(
+            "SELECT * FROM whole_frames WHERE seq IN (SELECT value FROM json_each(?))", json.dumps(seqs)
+        )
         return {row["seq"]: _frame(row) for row in rows}
 
     def remove(self, workspace_id: str, ids: Sequence[str]) -> None:
@@ -119,16 +122,19 @@ class Shelf:
             self._store.change(f"DELETE {chosen}", json.dumps(ids))
             self._tell(self.on_retired, workspace_id)
 
-    def forget(self, frame: Frame) -> None:
-        """Take a frame out for good, leaving none of its words in the store's files."""
+    def forget(self, frames: Sequence[Frame]) -> None:
+        """Take frames of one workspace out for good: no import brings them back."""
         with self._store.transaction():
-            self._store.change(
-                "INSERT OR IGNORE INTO forgotten VALUES (?, ?, ?)", frame.id, frame.workspace_id, frame.external_id
+            self._store.change_many(
+                "INSERT OR IGNORE INTO forgotten VALUES (?, ?, ?, ?)",
+                [(frame.id, frame.workspace_id, frame.external_id, sha256(frame.content)) for frame in frames],
             )
-            self.remove(frame.workspace_id, [frame.id])
-            # FTS5 only marks a deletion; the terms stay on disk until its segments are merged.
-            self._store.change("INSERT INTO frame_terms (frame_terms) VALUES ('optimize')")
-        self._store.checkpoint()
+            if frames:
+                self.remove(frames[0].workspace_id, [frame.id for frame in frames])
+
+    def where(self, condition: str, *values: object) -> list[Frame]:
+        """`condition` is SQL of our own, and may go on to order and limit."""
+        return [_frame(row) for row in self._store.rows(f"SELECT * FROM whole_frames WHERE {condition}", *values)]
 
     def _tell(self, listeners: list[Listener], workspace_id: str) -> None:
         for listener in listeners:
@@ -152,4 +158,6 @@ def _urgency(draft: Draft) -> int:
 
 
 def _frame(row: sqlite3.Row) -> Frame:
-    return Frame.model_validate({**row, "created_at": from_micros(row["created_at"])})
+    return Frame.model_validate(
+        {**row, "created_at": from_micros(row["created_at"]), "conflicts_with": (row["rivals"] or "").split()}
+    )

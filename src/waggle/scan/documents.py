@@ -1,5 +1,6 @@
 """Redacts secrets in JSON documents, and leaves everything else in them as it is."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,17 +8,15 @@ import msgspec
 
 from waggle.scan.secrets import MARK, Redactor
 
-_ESCAPES = ((b"\\\\", b" "), (b"\\n", b"\n"), (b"\\r", b"\r"), (b"\\t", b"\t"), (b'\\"', b'"'), (b"\\u001b", b"\x1b"))
+_ESCAPE = re.compile(r"\\(?:u[0-9a-f]{4}|.)")
+_UNESCAPED = {"\\n": "\n", '\\"': '"', "\\\\": "\\", "\\u001b": "\x1b"}
 
 
-def might_hold_secrets(redactor: Redactor, documents: Sequence[bytes]) -> bool:
-    """One scan over many encoded documents, which is far cheaper than one for each string in each."""
-    joined = b"\n".join(documents)
-    if b"\\" in joined:
-        for escape, plain in _ESCAPES:
-            joined = joined.replace(escape, plain)
-    text = joined.decode()
-    return redactor.redact(text) != text
+def suspects(redactor: Redactor, documents: Sequence[bytes]) -> list[int]:
+    """Which encoded documents may hold a secret. One scan of them all is far cheaper than one of each string."""
+    texts = b"\0".join(documents).decode()
+    plain = _ESCAPE.sub(lambda escape: _UNESCAPED.get(escape[0], " "), texts) if "\\" in texts else texts
+    return redactor.suspects(plain.split("\0")) if documents else []
 
 
 def redact_document(redactor: Redactor, value: Any, key: str = "") -> Any:
@@ -28,7 +27,7 @@ def redact_document(redactor: Redactor, value: Any, key: str = "") -> Any:
             return [redact_document(redactor, item, key) for item in value]
         case str() if (redacted := redactor.redact(value)) != value:
             return redacted
-        case str() | int() if key and might_hold_secrets(redactor, [msgspec.json.encode({key: value})]):
+        case str() | int() if key and suspects(redactor, [msgspec.json.encode({key: value})]):
             return MARK  # Harmless by itself, but its key calls it a password.
         case _:
             return value

@@ -4,32 +4,44 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from ahocorasick_rs import BytesAhoCorasick, Implementation
+
 Span = tuple[int, int]
 
 # A harmless value may hold another assignment. Reading only short ones again keeps the search linear.
 _REREAD_CHARS = 256
 
 
-def rule_spans(text: str) -> Iterator[Span]:
-    lowered = text.lower()
-    for rule in _RULES:
-        for hint in rule.hints:
-            if hint in lowered:
-                yield from rule.spans(text)
-                break
+def rule_spans(text: str) -> list[Span]:
+    """One fast pass finds every cue, and a pattern is tried only where its cue is: `re` is slow to search."""
+    cued: dict[_Rule, list[int]] = {}
+    for index, at, _ in _CUE_FINDER.find_matches_as_indexes(text.encode("ascii", "replace").lower(), overlapping=True):
+        cued.setdefault(_CUES[index][1], []).append(at)
+    return [span for rule, places in cued.items() for span in rule.spans(text, sorted(places))]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Rule:
-    hints: tuple[str, ...]
-    """Every match holds one of these, in lower case. Most texts hold none, and are spared the pattern."""
+    cues: tuple[str, ...]
+    """Every match starts with one of these, in lower case."""
     pattern: re.Pattern[str]
     """Its group `value` is the candidate."""
     is_secret: Callable[[re.Match[str]], bool]
+    searches: bool = False
+    """Its matches merely hold a cue, so the whole text is searched."""
 
-    def spans(self, text: str) -> Iterator[Span]:
-        position = 0
-        while match := self.pattern.search(text, position):
+    def spans(self, text: str, places: list[int]) -> Iterator[Span]:
+        position, untried = 0, iter(places)
+
+        def next_match() -> re.Match[str] | None:
+            if self.searches:
+                return self.pattern.search(text, position)
+            for at in untried:
+                if at >= position and (match := self.pattern.match(text, at)):
+                    return match
+            return None
+
+        while match := next_match():
             start, end = match.span("value")
             position = match.end()
             if self.is_secret(match):
@@ -256,21 +268,31 @@ def _is_stated_secret(match: re.Match[str]) -> bool:
     return _looks_random(value, 6) or (stands_out and bool(match["verb"]))
 
 
-_NAME_HINTS = ("pass", "pw", "key", "token", "secret", "credential", "auth")
+_NAME_CUES = (
+    *("pass", "pw", "token", "_token", "secret", "credential", "auth", "_key"),
+    *(
+        f"{kind}{gap}{noun}"
+        for kind in ("api", "access", "account", "private", "client", "signing", "encryption", "master")
+        for gap in ("", " ", "_", "-")
+        for noun in ("key", "token")
+    ),
+)
 _RULES = (
     _Rule(tuple(prefix.lower() for prefix in _TOKEN_PREFIXES), _PREFIXED_TOKEN, _is_token),
     _Rule(("akia", "asia"), _AWS_KEY_ID, _is_literal),
     _Rule(("eyj",), _JWT, lambda match: bool(match["rest"])),
-    _Rule(("hooks",), _WEBHOOK, _is_literal),
-    _Rule(("private key",), _PRIVATE_KEY, lambda match: len(match["body"]) >= 8),
-    _Rule(("private key-",), _PRIVATE_KEY_TAIL, lambda match: bool(match["footer"])),
-    _Rule(("@",), _URL_PASSWORD, _is_literal),
-    _Rule(("@",), _URL_TOKEN, lambda match: _looks_random(match["value"], 20)),
-    _Rule((" -u", " -p", "user"), _COMMAND_PASSWORD, _is_literal),
+    _Rule(("hooks.slack", "discord"), _WEBHOOK, _is_literal),
+    _Rule(("-----begin",), _PRIVATE_KEY, lambda match: len(match["body"]) >= 8),
+    _Rule(("private key-",), _PRIVATE_KEY_TAIL, lambda match: bool(match["footer"]), searches=True),
+    _Rule((":/", ":\\/"), _URL_PASSWORD, _is_literal),
+    _Rule(("http:", "https:"), _URL_TOKEN, lambda match: _looks_random(match["value"], 20)),
+    _Rule(("curl ", "mysql", "mariadb", "sshpass", "docker login"), _COMMAND_PASSWORD, _is_literal),
     _Rule(("authorization", "bearer"), _HEADER, _is_credential),
-    _Rule(("cookie",), _COOKIE, lambda match: _looks_random(match["value"], 16)),
-    _Rule(_NAME_HINTS, _ASSIGNMENT, _is_assigned_secret),
-    _Rule(_NAME_HINTS, _SENTENCE, _is_stated_secret),
+    _Rule(("cookie",), _COOKIE, lambda match: _looks_random(match["value"], 16), searches=True),
+    _Rule(_NAME_CUES, _ASSIGNMENT, _is_assigned_secret),
+    _Rule(_NAME_CUES, _SENTENCE, _is_stated_secret),
     _Rule(("--",), _OPTION, _is_argument),
-    _Rule(("</",), _ELEMENT, lambda match: _is_literal(match) and not match["vague"]),
+    _Rule(_NAME_CUES, _ELEMENT, lambda match: _is_literal(match) and not match["vague"]),
 )
+_CUES = [(cue.encode(), rule) for rule in _RULES for cue in rule.cues]
+_CUE_FINDER = BytesAhoCorasick([cue for cue, _ in _CUES], implementation=Implementation.DFA)

@@ -6,7 +6,9 @@ pair, a weak password. Our own rules catch those.
 
 import re
 import threading
+from bisect import bisect
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,6 +24,9 @@ _WINDOW_CHARS = 16_384
 _OVERLAP_CHARS = 4_096
 # Replacing one secret can expose its neighbour. Real texts settle in one or two passes.
 _MAX_PASSES = 8
+
+# Parts texts that are scanned together. It ends a value, a line and a block, as the end of a text does.
+_BETWEEN = "\n\n"
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SECRET_PART = re.compile(r"(?:secret|secret-access-key|security-token|passphrase)$")
@@ -48,10 +53,19 @@ class Redactor:
         return _redact(self._warm_scanner(), text, keep_lines)
 
     def redact_many(self, texts: Sequence[str]) -> list[str]:
-        # Not joined into one scan: rules read context, so a text's neighbours would change its result.
-        scanner = self._warm_scanner()
-        redacted = {text: _redact(scanner, text) for text in set(texts)}
-        return [redacted[text] for text in texts]
+        redacted = [_encodable(text) for text in texts]
+        for index in self.suspects(redacted):
+            redacted[index] = self.redact(redacted[index])
+        return redacted
+
+    def suspects(self, texts: Sequence[str]) -> list[int]:
+        """Which of `texts` may hold a secret, from one scan of them all."""
+        scanner, joined = self._warm_scanner(), _BETWEEN.join(texts)
+        spans = [*_kingfisher_spans(scanner, joined), *rule_spans(joined)]
+        ends = list(accumulate(len(text) + len(_BETWEEN) for text in texts)) if spans else []
+        return sorted(
+            {index for start, end in spans for index in range(bisect(ends, start), bisect(ends, end - 1) + 1)}
+        )
 
     def _warm_scanner(self) -> "Scanner":
         with self._lock:
@@ -64,9 +78,12 @@ class Redactor:
             return self._scanner
 
 
+def _encodable(text: str) -> str:
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
 def _redact(scanner: "Scanner", text: str, keep_lines: bool = False) -> str:
-    if not text.isascii():
-        text = _SURROGATE.sub("\ufffd", text)
+    text = _encodable(text)
     for _ in range(_MAX_PASSES):
         spans = [*_kingfisher_spans(scanner, text), *rule_spans(text)]
         if not spans or (redacted := _replace(text, spans, keep_lines)) == text:

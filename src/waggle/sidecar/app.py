@@ -5,24 +5,24 @@ from importlib import import_module
 from typing import Any
 
 from fastapi import Depends, FastAPI, Request, Response
-from starlette.types import ASGIApp
 
 from waggle import __version__
-from waggle.sidecar import intake, routes
+from waggle.sidecar import routes
 from waggle.sidecar.auth import MAX_BODY_BYTES, Doorkeeper
 from waggle.sidecar.context import owner_only
 from waggle.sidecar.explanations import EXPECTED, explain
+from waggle.sidecar.routes.posting import SCHEMAS
 from waggle.sidecar.services import Services
 
 
 class _Api(FastAPI):
     def openapi(self) -> dict[str, Any]:
-        if self.openapi_schema is None:
-            intake.describe(super().openapi())
-        return super().openapi()
+        document = super().openapi()
+        document["components"]["schemas"] |= SCHEMAS
+        return document
 
 
-def create_app(services: Services, port: int) -> ASGIApp:
+def create_app(services: Services, port: int) -> Doorkeeper:
     api = _Api(
         title="Waggle",
         version=__version__,
@@ -36,10 +36,11 @@ def create_app(services: Services, port: int) -> ASGIApp:
     api.state.services = services
     for found in pkgutil.iter_modules(routes.__path__, f"{routes.__name__}."):
         module = import_module(found.name)
-        api.include_router(module.router, dependencies=[Depends(owner_only)])
+        if hasattr(module, "router"):
+            api.include_router(module.router, dependencies=[Depends(owner_only)])
         if hasattr(module, "shared"):
             api.include_router(module.shared)
-    return Doorkeeper(intake.Intake(api, services), services.keys, port)
+    return Doorkeeper(api, services.keys, port)
 
 
 async def _explain(_: Request, error: Exception) -> Response:

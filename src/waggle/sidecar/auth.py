@@ -19,6 +19,8 @@ AGENT_S = 86400
 MIN_TOKEN_CHARS = 32
 MAX_BODY_BYTES = 32 * 2**20
 
+Headers = dict[bytes, bytes]
+
 
 class Caller(Model):
     role: Literal["owner", "browser", "agent", "link"]
@@ -53,9 +55,12 @@ class Keys:
         self._links[code.encode()] = time.time() + LINK_S
         return code
 
+    def is_owner(self, token: bytes) -> bool:
+        return hmac.compare_digest(token, self._owner)
+
     def identify(self, token: bytes) -> Caller | None:
         """Looking at a link's code uses it up."""
-        if hmac.compare_digest(token, self._owner):
+        if self.is_owner(token):
             return OWNER
         if self._links.pop(token, 0) > time.time():
             return LINK
@@ -82,14 +87,19 @@ class Doorkeeper:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await (self._refusal(scope) or self._app)(scope, receive, send)
 
+    def is_owner(self, headers: Headers) -> bool:
+        return not self._is_foreign(headers) and self._keys.is_owner(_bearer(headers))
+
+    def _is_foreign(self, headers: Headers) -> bool:
+        return headers.get(b"host", b"").lower() not in self._hosts or headers.get(b"origin") not in self._origins
+
     def _refusal(self, scope: Scope) -> JSONResponse | None:
         headers = dict(scope["headers"])
-        if headers.get(b"host", b"").lower() not in self._hosts or headers.get(b"origin") not in self._origins:
+        if self._is_foreign(headers):
             return JSONResponse({"error": "Waggle answers only to its own address; call it at 127.0.0.1."}, 403)
         if scope["path"] == "/health":
             return None
-        scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
-        caller = self._keys.identify(token.strip()) if scheme.lower() == b"bearer" else None
+        caller = self._keys.identify(_bearer(headers))
         if caller is None or (caller is LINK and scope["path"] != "/api/auth/sessions"):
             error = "This needs a valid bearer token; `waggle token` prints yours."
             return JSONResponse({"error": error}, 401, {"WWW-Authenticate": "Bearer"})
@@ -97,3 +107,8 @@ class Doorkeeper:
             return JSONResponse({"error": f"The request is over {MAX_BODY_BYTES >> 20} MB; send it in parts."}, 413)
         scope["caller"] = caller
         return None
+
+
+def _bearer(headers: Headers) -> bytes:
+    scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
+    return token.strip() if scheme.lower() == b"bearer" else b""

@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from fastapi import Depends, Request
+import msgspec
+from fastapi import Depends, Request, Response
 from pydantic import Field
 
 from waggle.errors import Forbidden
@@ -34,6 +35,11 @@ async def owner_only(caller: Calling) -> None:
 def check_workspace(caller: Caller, workspace_id: str) -> None:
     if caller.role == "agent" and caller.workspace_id != workspace_id:
         raise Forbidden("An agent can reach only the workspace that it works in.")
+
+
+def json_response(content: object, status: int = 200) -> Response:
+    """For msgspec's objects, which FastAPI does not know."""
+    return Response(msgspec.json.encode(content), status, media_type="application/json")
 
 
 class WithEnv(Model):

@@ -11,7 +11,15 @@ from starlette.responses import JSONResponse
 from waggle.errors import WaggleError
 from waggle.wire import clip, first_problem
 
-EXPECTED = (WaggleError, RequestValidationError, HTTPException, UnicodeError, sqlite3.OperationalError)
+EXPECTED = (
+    WaggleError,
+    RequestValidationError,
+    msgspec.DecodeError,
+    RecursionError,
+    HTTPException,
+    UnicodeError,
+    sqlite3.OperationalError,
+)
 
 log = logging.getLogger(__name__)
 

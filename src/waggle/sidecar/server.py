@@ -2,6 +2,7 @@
 
 import asyncio
 import fcntl
+import gc
 import json
 import logging
 import os
@@ -20,6 +21,7 @@ from waggle import __version__
 from waggle.errors import Conflict
 from waggle.settings import DEFAULT_PORT, Home, chosen_port, write_private
 from waggle.sidecar.app import create_app
+from waggle.sidecar.express import Lane
 from waggle.sidecar.hook_server import serve_hooks
 from waggle.sidecar.services import Services
 
@@ -46,10 +48,11 @@ def serve(home: Home) -> None:
             "version": __version__,
             "agentVariables": sorted(services.agent_variables),
         }
+        app = create_app(services, port)
         config = uvicorn.Config(
-            create_app(services, port),
+            app,
             loop="uvloop",
-            http="httptools",
+            http=Lane(app, services.dispatcher).protocol(),
             ws="none",
             lifespan="off",
             log_config=None,
@@ -64,6 +67,7 @@ def serve(home: Home) -> None:
         write_private(home.address, json.dumps(address))
         stack.callback(home.address.unlink, missing_ok=True)
         print(f"Waggle {__version__} is listening on {services.url}", file=sys.stderr, flush=True)
+        gc.freeze()  # What is loaded by now lives for ever, and need not be walked at every collection.
         _Server(config, services).run([tcp, private])
 
 

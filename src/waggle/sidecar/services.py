@@ -107,6 +107,7 @@ class Services:
 
     def warm_up(self) -> None:
         threading.Thread(target=self.redactor.warm, name="secret-rules", daemon=True).start()
+        threading.Thread(target=lambda: self.login_env, name="login-shell", daemon=True).start()
         self.memory.meanings.start()
 
     @cached_property

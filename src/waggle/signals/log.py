@@ -12,9 +12,9 @@ from msgspec import Meta, Struct
 
 from waggle.bell import Bell
 from waggle.errors import TooLarge
-from waggle.scan.documents import might_hold_secrets, redact_document
+from waggle.scan.documents import redact_document, suspects
 from waggle.scan.secrets import Redactor
-from waggle.signals.protocol import Message, Name, Post, text_at
+from waggle.signals.protocol import Message, Name, Post
 from waggle.store import Store, from_micros, to_micros
 from waggle.wire import now
 
@@ -25,6 +25,8 @@ MAX_SIGNAL_BYTES = 256 * 2**10
 MAX_DEPTH = 32
 PRUNE_EVERY = 2000
 
+_NOT_OPENING = bytes(set(range(256)) - set(b"{["))
+_TICK = timedelta(microseconds=1)
 _encode = msgspec.json.Encoder().encode
 
 
@@ -54,8 +56,9 @@ class SignalLog:
         messages, rows = [], []
         with self._store.transaction():
             seq, micros = self._reserve(len(posts))
+            at = from_micros(micros)
             for post, workspace_id in zip(posts, workspace_ids, strict=True):
-                seq, micros, sender = seq + 1, micros + 1, post.sender_id or "local"
+                seq, micros, at, sender = seq + 1, micros + 1, at + _TICK, post.sender_id or "local"
                 message = Message(
                     f"{self._id_prefix}{seq:012x}",
                     post.team_id or f"personal::{sender}",
@@ -65,7 +68,7 @@ class SignalLog:
                     post.content,
                     post.reference_id,
                     post.routing,
-                    from_micros(micros),
+                    at,
                 )
                 messages.append(message)
                 rows.append((seq, micros, workspace_id, sensitivity, post.subtype, _encode(message).decode()))
@@ -106,20 +109,17 @@ class SignalLog:
 
     def cleaned(self, signals: Sequence[Signal]) -> Sequence[Signal]:
         """Checked against the limits and rid of secrets."""
-        documents = [_encode(signal) for signal in signals]
+        documents = list(map(_encode, signals))
+        if max(map(len, documents), default=0) > MAX_SIGNAL_BYTES:
+            raise TooLarge(f"A signal holds at most {MAX_SIGNAL_BYTES >> 10} KB; send a summary instead.")
         for signal, document in zip(signals, documents, strict=True):
-            if len(document) > MAX_SIGNAL_BYTES:
-                raise TooLarge(f"A signal holds at most {MAX_SIGNAL_BYTES >> 10} KB; send a summary instead.")
-            if document.count(b"{") + document.count(b"[") > MAX_DEPTH and _too_deep(msgspec.to_builtins(signal)):
+            if len(document.translate(None, _NOT_OPENING)) > MAX_DEPTH and _too_deep(msgspec.to_builtins(signal)):
                 raise TooLarge(f"A signal may be nested at most {MAX_DEPTH} deep; flatten it.")
-        if not might_hold_secrets(self._redactor, documents):
-            return signals
-        return [
-            msgspec.convert(redact_document(self._redactor, msgspec.to_builtins(signal)), type(signal))
-            if might_hold_secrets(self._redactor, [document])
-            else signal
-            for signal, document in zip(signals, documents, strict=True)
-        ]
+        cleaned = list(signals)
+        for index in suspects(self._redactor, documents):
+            redacted = redact_document(self._redactor, msgspec.to_builtins(signals[index]))
+            cleaned[index] = msgspec.convert(redacted, type(signals[index]))
+        return cleaned
 
     def _reserve(self, count: int) -> tuple[int, int]:
         """The number and the time that the next `count` signals follow. No two signals share either."""
@@ -139,7 +139,8 @@ class SignalLog:
 
 
 def workspace_of(post: Post | Message, senders: str | None) -> str:
-    return text_at(post.content, "workspaceId") or senders or GLOBAL
+    named = post.content.get("workspaceId")
+    return named if named and isinstance(named, str) else senders or GLOBAL
 
 
 def _too_deep(value: Any, depth: int = 0) -> bool:

@@ -50,7 +50,7 @@ class Recipient(Struct, rename="camel"):
     reason: str = ""
 
 
-class Post(Struct, rename="camel"):
+class Post(Struct, rename="camel", gc=False):
     """A message as its sender writes it."""
 
     type: MessageType
@@ -62,7 +62,7 @@ class Post(Struct, rename="camel"):
     routing: Annotated[list[Recipient], Meta(max_length=100)] | None = None
 
 
-class Message(Struct, rename="camel"):
+class Message(Struct, rename="camel", gc=False):
     """A message as the log keeps it."""
 
     id: str
@@ -74,6 +74,16 @@ class Message(Struct, rename="camel"):
     reference_id: str | None
     routing: list[Recipient] | None
     created_at: datetime
+
+
+class Batch(Struct):
+    signals: list[Post]
+
+
+class Dispatched(Struct):
+    dispatched: bool
+    response: str
+    message: Message
 
 
 def text_at(content: Content, *fields: str) -> str | None:

@@ -39,7 +39,8 @@ class Store:
             db = self._local.db = sqlite3.connect(self._path, isolation_level=None)
             db.row_factory = sqlite3.Row
             # NORMAL loses nothing when a process dies; only a power cut can take back the last commits.
-            db.executescript("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
+            db.execute("PRAGMA synchronous = NORMAL")
+            db.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 8000")
         return db
 
     def rows(self, sql: str, *values: Any) -> list[sqlite3.Row]:
@@ -84,6 +85,17 @@ class Store:
             actions = self._after_commit
         for action in actions:
             action()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Reads inside it all see one moment, and hold no writer up."""
+        with self._db:
+            self._db.execute("BEGIN")
+            yield
+
+    def copy_to(self, path: Path) -> None:
+        """Write a whole, compact copy of the store into the empty file at `path`."""
+        self._db.execute("VACUUM INTO ?", (str(path),))
 
     def after_commit(self, action: Callable[[], None]) -> None:
         """Inside a transaction: call `action` once other threads can see what it wrote."""

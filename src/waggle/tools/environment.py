@@ -5,6 +5,7 @@ from pathlib import Path
 
 from waggle.executor import Env, Job
 from waggle.git import git
+from waggle.tools import load_tools
 from waggle.wire import sha256
 
 # What an agent sets for its children. A tool that inherits these takes itself for a part of that session.
@@ -50,7 +51,8 @@ def search_path(env: Env) -> str:
 
 def standalone(env: Env) -> dict[str, str]:
     """`env` as it would be had no agent and no git hook been the caller."""
-    kept = {name: value for name, value in env.items() if not name.startswith(_WITHHELD)}
+    markers = {name for tool in load_tools().values() for name in tool.session_variables}
+    kept = {name: value for name, value in env.items() if name not in markers and not name.startswith(_WITHHELD)}
     return kept | {"PATH": search_path(env)}
 
 

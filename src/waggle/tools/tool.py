@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any, cast
 
 if TYPE_CHECKING:
     from waggle.tools.headless import HeadlessTool
+    from waggle.tools.history import History
     from waggle.tools.hook_events import Dialect
     from waggle.tools.hook_setup import HookSetup
     from waggle.tools.locating import Locator
+    from waggle.tools.mcp_setup import McpSetup
     from waggle.tools.transcripts import Transcripts
 
 
@@ -45,6 +47,14 @@ class Tool:
     @cached_property
     def transcripts(self) -> "Transcripts | None":
         return cast("Transcripts | None", self._part("transcripts"))
+
+    @cached_property
+    def history(self) -> "History | None":
+        return cast("History | None", self._part("history"))
+
+    @cached_property
+    def mcp_setup(self) -> "McpSetup | None":
+        return cast("McpSetup | None", self._part("mcp_setup"))
 
     def _part(self, name: str) -> Any:
         """`ADAPTER` in the package's `adapter.py`, and so on."""

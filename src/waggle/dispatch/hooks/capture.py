@@ -71,6 +71,7 @@ class Capture:
             sensitivity=sensitivity,
             created_at=seen.at,
             session_id=seen.event.session_id,
+            external_id=excerpt_key(seen.event.session_id, "note", lifted.text),
             supersedes=[earlier[index].id for index in reversed_by(lifted, [frame.content for frame in earlier])],
         )
         return shelf.add(seen.workspace_id, [draft])[0]

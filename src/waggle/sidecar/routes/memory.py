@@ -112,5 +112,5 @@ def show_frame(frame_id: str, services: Wired) -> Frame:
 @router.delete("/api/memory/frames/{frame_id}")
 def forget(frame_id: str, services: Wired) -> dict[str, str]:
     frame = services.memory.shelf.find(frame_id)
-    services.memory.shelf.forget(frame)
+    services.memory.shelf.forget([frame])
     return {"forgotten": frame.id}

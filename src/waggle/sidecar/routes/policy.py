@@ -1,5 +1,6 @@
 """What a workspace may send, and what it has sent."""
 
+from itertools import islice
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
@@ -7,7 +8,7 @@ from pydantic import Field
 
 from waggle.config import Name
 from waggle.egress.policy import Policy
-from waggle.egress.receipts import Receipt
+from waggle.egress.receipts import Receipt, Selection
 from waggle.sidecar.context import Wired
 from waggle.wire import Model
 
@@ -46,7 +47,7 @@ def change_policy(workspace_id: str, change: Change, services: Wired) -> Policy:
 
 @router.get("/api/workspaces/{workspace_id}/receipts")
 def list_receipts(workspace_id: str, services: Wired, limit: Annotated[int, Query(ge=1, le=1000)] = 50) -> Receipts:
-    return Receipts(receipts=services.receipts.latest(services.memory.workspaces.get(workspace_id).id, limit))
+    return Receipts(receipts=list(islice(services.receipts.select(Selection(workspace_id)), limit)))
 
 
 @router.get("/api/receipts/{receipt_id}")

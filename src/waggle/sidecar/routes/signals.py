@@ -1,4 +1,4 @@
-"""Reading the log, as protocol messages and as the feed. Messages are posted through `intake`."""
+"""Reading the log, as protocol messages and as the feed."""
 
 from typing import Annotated, Any
 
@@ -9,7 +9,7 @@ from pydantic import Field
 
 from waggle.memory.terms import query_terms
 from waggle.sidecar import sse
-from waggle.sidecar.context import Calling, Wired, check_workspace
+from waggle.sidecar.context import Calling, Wired, check_workspace, json_response
 from waggle.signals.log import Activity
 from waggle.signals.protocol import Subtype
 from waggle.wire import Model, Moment
@@ -50,15 +50,11 @@ class HiveQuery(Model):
     topic: str = Field(min_length=1, max_length=1000)
 
 
-def _json(content: object, status: int = 200) -> Response:
-    return Response(msgspec.json.encode(content), status, media_type="application/json")
-
-
 @router.get("/api/waggle-dance/signals")
 def list_messages(wanted: Annotated[MessageFilter, Query()], services: Wired) -> Response:
     """Newest first. `total` counts those returned."""
     rows = services.signals.messages(**dict(wanted))
-    return _json({"signals": [msgspec.Raw(row["body"]) for row in rows], "total": len(rows)})
+    return json_response({"signals": [msgspec.Raw(row["body"]) for row in rows], "total": len(rows)})
 
 
 @router.post("/api/waggle-dance/hive-query")
@@ -70,7 +66,7 @@ def hive_query(query: HiveQuery, services: Wired) -> Response:
     words = [stem.removesuffix("i") or stem for stem in query_terms(query.topic)[:8]] or [query.topic]
     runs = services.records.mentioning(words, workspace.id, HIVE_LIMIT)
     messages = services.signals.mentioning(words, workspace.id, HIVE_LIMIT)
-    return _json(
+    return json_response(
         {
             "entities": [hit.frame.model_dump(mode="json") for hit in hits],
             "relatedTasks": [run.model_dump(mode="json") for run in runs],
@@ -84,7 +80,7 @@ def list_feed(wanted: Annotated[FeedFilter, Query()], services: Wired) -> Respon
     """Newest first. `total` counts all that match, and a stream resumed from `lastEventId` misses nothing."""
     last = services.feed.last_seq()
     entries, total = services.feed.latest(min(wanted.limit, 200), last, wanted.workspace_id, unread=wanted.unacked)
-    return _json({"signals": entries, "total": total, "lastEventId": last})
+    return json_response({"signals": entries, "total": total, "lastEventId": last})
 
 
 @shared.post("/api/waggle/signals", status_code=201)
@@ -93,7 +89,7 @@ def add_activity(new: NewActivity, caller: Calling, services: Wired) -> Response
     check_workspace(caller, workspace_id or "")
     exposure = services.receipts.exposure(workspace_id or "", caller.destination or "")
     seq = services.signals.report(Activity(new.type, new.content, workspace_id, new.metadata), exposure)
-    return _json(services.feed.after(seq - 1, 1)[0][1], 201)
+    return json_response(services.feed.after(seq - 1, 1)[0][1], 201)
 
 
 @router.patch("/api/waggle/signals/{signal_id}/ack")

@@ -22,6 +22,8 @@ CREATE TABLE frames (
     source TEXT NOT NULL,
     sensitivity TEXT NOT NULL,
     personal INTEGER NOT NULL,
+    reviewed INTEGER NOT NULL,
+    pinned INTEGER NOT NULL DEFAULT 0,
     created_at INTEGER NOT NULL,
     session_id TEXT,
     external_id TEXT,
@@ -31,6 +33,22 @@ CREATE TABLE frames (
     content TEXT NOT NULL
 );
 CREATE INDEX frames_by_workspace ON frames (workspace_id);
+CREATE INDEX frames_by_external_id ON frames (external_id) WHERE external_id IS NOT NULL;
+CREATE INDEX frames_unreviewed ON frames (workspace_id) WHERE NOT reviewed;
+CREATE INDEX frames_pinned ON frames (workspace_id) WHERE pinned;
+
+-- A frame is withheld for as long as a live rival seems to contradict it.
+CREATE TABLE conflicts (
+    frame_id TEXT NOT NULL REFERENCES frames (id) ON DELETE CASCADE,
+    rival_id TEXT NOT NULL REFERENCES frames (id) ON DELETE CASCADE,
+    PRIMARY KEY (frame_id, rival_id)
+) WITHOUT ROWID;
+CREATE INDEX conflicts_by_rival ON conflicts (rival_id);
+
+CREATE VIEW whole_frames AS SELECT *, (
+    SELECT group_concat(rival_id, ' ') FROM conflicts JOIN frames AS rival ON rival.id = rival_id
+    WHERE frame_id = frames.id AND rival.superseded_by IS NULL
+) AS rivals FROM frames;
 
 CREATE VIRTUAL TABLE frame_terms USING fts5 (
     text, content = '', columnsize = 0, tokenize = 'porter unicode61 remove_diacritics 2'
@@ -47,7 +65,8 @@ CREATE INDEX vectors_pending ON vectors (urgency, seq) WHERE vector IS NULL;
 CREATE TABLE forgotten (
     frame_id TEXT PRIMARY KEY,
     workspace_id TEXT NOT NULL REFERENCES workspaces,
-    external_id TEXT
+    external_id TEXT,
+    content_hash TEXT NOT NULL
 ) WITHOUT ROWID;
 
 CREATE TABLE receipts (
@@ -61,6 +80,7 @@ CREATE TABLE receipts (
     hash TEXT NOT NULL,
     at INTEGER NOT NULL,
     run_id TEXT,
+    link TEXT NOT NULL,  -- the hash of this receipt and of the link before it
     text TEXT  -- NULL once one of the frames is forgotten
 );
 CREATE INDEX receipts_by_workspace ON receipts (workspace_id);
@@ -98,8 +118,3 @@ CREATE TABLE run_events (
     event TEXT NOT NULL,  -- Event
     PRIMARY KEY (run_id, number)
 );
-
-CREATE TRIGGER forgetting_reaches_copies AFTER INSERT ON forgotten BEGIN
-    UPDATE receipts SET text = NULL WHERE workspace_id = new.workspace_id AND instr(frame_ids, new.frame_id);
-    UPDATE proposals SET plan = NULL WHERE status != 'confirmed' AND instr(plan, new.frame_id);
-END;

@@ -40,7 +40,3 @@ CREATE TABLE sessions (
 CREATE INDEX frames_standing ON frames (workspace_id, kind)
     WHERE kind IN ('constraint', 'decision', 'blocker', 'state', 'preference');
 CREATE INDEX receipts_sensitive ON receipts (workspace_id, destination, at) WHERE sensitivity != 'normal';
-
-CREATE TRIGGER forgetting_reaches_signals AFTER INSERT ON forgotten BEGIN
-    DELETE FROM signals WHERE workspace_id = new.workspace_id AND instr(body, new.frame_id);
-END;
