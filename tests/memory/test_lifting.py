@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from waggle.memory.lifting import importance, lift, restates, reversed_by
+from waggle.memory.lifting import contradicts, importance, lift, restates, reversed_by
 
 QUEUES = "Options for the background job queue:\n\n1. **Celery**: powerful\n2. **Huey**: small\n\nI'd pick 2."
 HUEY = "Huey: small (on: Options for the background job queue)"
@@ -143,6 +143,54 @@ def test_only_a_real_reversal_overturns_a_note(earlier, prompt, overturned):
 )
 def test_a_restatement_is_the_same_rule_and_no_other(text, earlier, same):
     assert restates(text, earlier) is same
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("We use Redis for sessions", "We do not use Redis for sessions"),
+        ("Always squash merges", "Never squash merges"),
+        ("Never use Redis.", "We use Redis for caching."),
+        ("The billing export is confidential", "The billing export isn't confidential"),
+        ("The API listens on port 80", "The API listens on port 8080"),
+        ("service 12 uses port 8012", "service 12 uses port 8013"),
+        ("Every PR needs two approvals.", "Every PR needs 3 approvals"),
+        ("Use tabs for indentation", "Use spaces for indentation"),
+        ("Use pnpm, never npm", "Use npm"),
+        ("We use Postgres for the main database", "We use MySQL for the main database"),
+        ("We use Sentry for error tracking", "Use Rollbar for error tracking"),
+        ("Deploys happen on Tuesdays", "Deploys happen on Fridays"),
+    ],
+)
+def test_notes_that_cannot_both_hold_contradict(first, second):
+    assert (contradicts(first, second), contradicts(second, first)) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("Billing export fact 1", "Billing export fact 2"),
+        ("note number 3", "note number 4"),
+        ("service 12 uses port 8012", "service 13 uses port 8013"),
+        ("service 12 uses port 80", "service 13 uses port 80"),
+        ("Staging runs on port 80", "Production runs on port 8080"),
+        ("The billing export is normal", "The billing export is confidential"),
+        ("The login test uses the cache", "The login test uses the clock"),
+        ("The login test uses the cache", "The signup test does not use the cache"),
+        ("Use pnpm, never npm", "Never use npm"),
+        ("We use Postgres", "We use PostgreSQL."),
+        ("Never deploy on Fridays", "Never deploy on Sundays"),
+        ("Postgres runs in Docker", "MySQL runs in Docker"),
+        ("We support Python 3.11", "We support Python 3.12"),
+        ("The build took 30 seconds", "The build took 40 seconds"),
+        ("We use React for the frontend", "We use TypeScript for the frontend"),
+        ("We use Redis for sessions", "Never use Redis for queues"),
+        ("Passwords have at least 8 characters", "Passwords have at most 64 characters"),
+        ("Never merge without a review", "Merge after a review"),
+    ],
+)
+def test_notes_that_can_both_hold_do_not_contradict(first, second):
+    assert (contradicts(first, second), contradicts(second, first)) == (False, False)
 
 
 @pytest.mark.parametrize(

@@ -7,14 +7,14 @@ from dataclasses import replace
 
 from waggle.memory.lifting import cues
 from waggle.memory.lifting.acceptance import accepted
-from waggle.memory.lifting.comparison import restates, reversed_by
+from waggle.memory.lifting.comparison import contradicts, restates, reversed_by
 from waggle.memory.lifting.findings import importance
 from waggle.memory.lifting.note import Lifted
 from waggle.memory.lifting.speech import own_sentences
 from waggle.memory.lifting.statements import stated
 from waggle.memory.lifting.wording import plain, terms
 
-__all__ = ["Lifted", "importance", "lift", "restates", "reversed_by"]
+__all__ = ["Lifted", "contradicts", "importance", "lift", "restates", "reversed_by"]
 
 _MOST_NOTES = 12
 _SENTENCES_OF_CONTEXT = 6
