@@ -132,6 +132,10 @@ class Shelf:
             if frames:
                 self.remove(frames[0].workspace_id, [frame.id for frame in frames])
 
+    def changed(self, workspace_id: str) -> None:
+        """Inside a transaction: say that frames were relabelled or superseded."""
+        self._tell(self.on_retired, workspace_id)
+
     def where(self, condition: str, *values: object) -> list[Frame]:
         """`condition` is SQL of our own, and may go on to order and limit."""
         return [_frame(row) for row in self._store.rows(f"SELECT * FROM whole_frames WHERE {condition}", *values)]
