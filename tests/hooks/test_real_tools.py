@@ -213,8 +213,8 @@ def test_a_usage_limit_in_the_users_own_codex_session_is_noticed(waggle, model, 
     eventually(lambda: "observed_exhausted" in json.dumps(waggle.json("executors")))
 
 
-@pytest.mark.parametrize("tool_id", ["claude-code", "codex"])
-def test_a_conversation_held_while_the_sidecar_was_down_is_recovered_from_the_transcript(waggle, model, desk, tool_id):
+@pytest.mark.parametrize("tool_id", TOOL_INSTALLERS)
+def test_a_conversation_held_while_the_sidecar_was_down_is_recovered(waggle, model, desk, tool_id):
     desk.set_up(tool_id)
     waggle.kill_sidecar()
     waggle.env["WAGGLE_AUTOSTART"] = "0"
@@ -222,5 +222,6 @@ def test_a_conversation_held_while_the_sidecar_was_down_is_recovered_from_the_tr
 
     desk.ask(tool_id, f"{QUESTION}\n")
 
+    assert b"dummy" not in b"".join(path.read_bytes() for path in waggle.waggle_home.glob("spool/*")), "a key"
     del waggle.env["WAGGLE_AUTOSTART"]
     assert eventually(lambda: len(found := desk.excerpts("invoices sequence")) == 2 and found) == [ANSWER, QUESTION]
