@@ -36,7 +36,7 @@ def main(home: str, tool: str, *flags: str) -> None:
         return
     _signal.setitimer(_signal.ITIMER_REAL, REPLY_S)
     try:
-        head = b"\0".join([tool.encode(), b"%d" % at, *map(b"=".join, posix.environ.items())])
+        head = b"\0".join([tool.encode(), b"%d" % at, b"%d" % posix.getppid(), *map(b"=".join, posix.environ.items())])
         sidecar = _socket.socket(_socket.AF_UNIX)
         sidecar.connect("hook.sock")
         sidecar.sendall(b"%d %d\n" % (len(head), len(payload)) + head + payload)

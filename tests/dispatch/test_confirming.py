@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
+
 from support.user import WAGGLE
 
 TASK = "fix the billing export"
@@ -29,7 +30,7 @@ def test_confirming_sends_exactly_what_was_shown_and_never_searches_again(waggle
     (receipt,) = waggle.json("receipts")["receipts"]
     assert (proposal["briefHash"], run["briefHash"], receipt["hash"]) == (brief_hash,) * 3
     assert (run["frameIds"], receipt["frameIds"], receipt["destination"]) == ([shown], [shown], "anthropic")
-    assert proposal["brief"] in waggle("receipts", receipt["id"][:8]).stdout
+    assert proposal["brief"] in waggle("receipts", "show", receipt["id"][:8]).stdout
 
 
 def test_a_proposal_works_once_however_many_race(waggle, claude):

@@ -1,4 +1,5 @@
 import hashlib
+import shlex
 
 from support.hooked import HookedSession
 
@@ -65,3 +66,15 @@ def test_a_routed_share_reaches_its_recipient_once(waggle, session):
     assert session.prompt("go on") == ""
     assert "moved to db/" in HookedSession(waggle, "codex").prompt("go on")
     assert HookedSession(waggle, "codex").prompt("go on") == ""
+
+
+def test_a_session_rerouted_on_its_command_line_is_told_nothing(waggle, session):
+    waggle.remember("Never force-push", "--kind", "constraint")
+
+    def started_by_codex_with(*arguments):
+        codex = HookedSession(waggle, "codex")
+        codex.argv = [waggle.bin / "sh", "-c", f"{shlex.join(map(str, codex.argv))}; true", "codex", *arguments]
+        return codex.start()
+
+    assert "force-push" in started_by_codex_with("-c", "model=o9", "what is openai_base_url= for?")
+    assert started_by_codex_with("-c", "openai_base_url=https://gateway.example/v1") == ""

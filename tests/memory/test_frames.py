@@ -1,4 +1,5 @@
 import pytest
+
 from support.user import eventually
 
 TOKEN = "ghp_" + "Zq81LmNx7TbV4cRw" * 2 + "9KdE"

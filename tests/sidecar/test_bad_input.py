@@ -15,7 +15,7 @@ def test_bad_commands_get_one_clear_sentence_and_lose_nothing(waggle):
         ("forget", "ffffffff", "--yes"): "No single frame",
         ("runs", "show"): "Nothing has run",
         ("runs", "cancel", "ffffffff"): "No single run",
-        ("receipts", "ffffffff"): "No single receipt",
+        ("receipts", "show", "ffffffff"): "No single receipt",
     }
     for command, cause in refusals.items():
         (sentence,) = waggle(*command, expect=1).stderr.splitlines()

@@ -7,9 +7,9 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from support.user import eventually, is_alive
 
 import waggle as package
+from support.user import eventually, is_alive
 
 
 def test_up_status_and_down(waggle):

@@ -22,7 +22,7 @@ SECTIONS = {
         "purge": "upkeep",
     },
     "Tools": {"tools": "tools", "hooks": "hooks", "mcp": "mcp", "launch": "tools", "feed": "feed", "skills": "skills"},
-    "Privacy": {"policy": "privacy", "receipts": "privacy"},
+    "Privacy": {"policy": "privacy", "receipts": "receipts"},
     "Sidecar": {
         "up": "sidecar",
         "down": "sidecar",

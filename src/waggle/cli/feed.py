@@ -7,7 +7,7 @@ from datetime import datetime
 import click
 
 from waggle.cli.memory import describe_frame
-from waggle.cli.terminal import bold, dim, json_option, say, shorten, show, styled
+from waggle.cli.terminal import bold, dim, json_option, say, shorten, show
 from waggle.client import Client, Json, segment
 from waggle.errors import Unavailable
 
@@ -72,7 +72,7 @@ class _Lines:
         who = bold(self._name(entry["workspaceId"]) + (f" · {sender}" if sender else ""))
         kind = None if "protocolMessage" in metadata else dim(entry["type"])
         time = dim(f"{datetime.fromisoformat(entry['timestamp']).astimezone():%H:%M:%S}")
-        parts = [self._with_ids and entry["id"], time, category, who, kind, shorten(entry["content"], 200)]
+        parts = [entry["id"] if self._with_ids else None, time, category, who, kind, shorten(entry["content"], 200)]
         return "  ".join(filter(None, parts))
 
     def _name(self, workspace_id: str) -> str:
@@ -88,4 +88,4 @@ def _describe_findings(found: Json) -> Iterator[str]:
     for run in found["relatedTasks"]:
         yield f"{bold(run['id'][:8])}  {dim('run · ' + run['status'])}  {shorten(run['task'], 100)}"
     for message in found["relatedMessages"]:
-        yield f"{styled(message['subtype'], bold=True)}  {dim(message['senderId'])}  {shorten(str(message['content']), 120)}"
+        yield f"{bold(message['subtype'])}  {dim(message['senderId'])}  {shorten(str(message['content']), 120)}"

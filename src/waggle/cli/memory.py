@@ -8,17 +8,21 @@ from waggle.cli.stdin import text_or_stdin
 from waggle.cli.terminal import bold, count, dim, indented, json_option, need_consent, say, show, styled, yes_option
 from waggle.client import Client, Json, segment
 
-KINDS = ("decision", "constraint", "blocker", "state", "preference", "fact", "result", "excerpt")
-SENSITIVITIES = ("normal", "confidential", "private")
+KIND = click.Choice(
+    ("decision", "constraint", "blocker", "state", "preference", "fact", "result", "excerpt"), case_sensitive=False
+)
+SENSITIVITY = click.Choice(("normal", "confidential", "private"), case_sensitive=False)
 SHOWN_CHARS = 700
+
+frame_argument = click.argument("frame_id", metavar="ID")
 
 
 @click.command()
 @click.argument("text")
-@click.option("--kind", type=click.Choice(KINDS, case_sensitive=False), help="Where it goes in a brief. Default: fact.")
+@click.option("--kind", type=KIND, help="Where it goes in a brief. Default: fact.")
 @click.option(
     "--sensitivity",
-    type=click.Choice(SENSITIVITIES, case_sensitive=False),
+    type=SENSITIVITY,
     default="normal",
     help="confidential goes only where the policy allows; private never leaves this machine.",
 )
@@ -43,30 +47,52 @@ def recall(query: str, limit: int, as_json: bool) -> None:
 
 
 @click.command()
-@click.argument("frame_id", metavar="ID")
+@frame_argument
+@click.option("--everywhere", is_flag=True, help="Also the frames that hold its words, such as the conversation.")
 @yes_option
 @json_option
-def forget(frame_id: str, yes: bool, as_json: bool) -> None:
+def forget(frame_id: str, everywhere: bool, yes: bool, as_json: bool) -> None:
     """Erase a memory for good."""
     client = Client()
-    frame = client.get(f"/api/memory/frames/{segment(frame_id)}")
+    frame = client.get(frame_path(frame_id))
     if not yes:
         say(*describe_frame(frame))
     need_consent("Forget this for good?", yes)
-    show(client.call("DELETE", f"/api/memory/frames/{frame['id']}"), as_json, lambda _: [f"Forgot {frame['id']}."])
+    show(client.call("DELETE", f"{frame_path(frame['id'])}?everywhere={everywhere}"), as_json, _describe_forgotten)
 
 
-def describe_frame(frame: Json) -> Iterator[str]:
-    labels = [frame["kind"], frame["createdAt"][:10], frame["source"], frame["title"]]
-    labels += [frame["sensitivity"] != "normal" and frame["sensitivity"], frame["personal"] and "personal"]
+def frame_path(frame_id: str) -> str:
+    return f"/api/memory/frames/{segment(frame_id)}"
+
+
+def describe_frame(frame: Json, max_chars: int | None = SHOWN_CHARS) -> Iterator[str]:
+    marks = {
+        frame["sensitivity"]: frame["sensitivity"] != "normal",
+        "personal": frame["personal"],
+        "pinned": frame["pinned"],
+        "not reviewed": not frame["reviewed"],
+        "contradicted": frame["conflictsWith"],
+        "superseded": frame["supersededBy"],
+    }
+    labels = [frame["kind"], frame["createdAt"][:10], frame["source"], frame["title"], *filter(marks.get, marks)]
     yield f"{bold(frame['id'])}  {dim(' · '.join(filter(None, labels)))}"
     content = frame["content"]
-    yield indented(content if len(content) <= SHOWN_CHARS else content[:SHOWN_CHARS] + "…")
+    yield indented(content[:max_chars] + ("…" if max_chars and len(content) > max_chars else ""))
+
+
+def describe_frames(frames: list[Json]) -> str:
+    return "\n\n".join("\n".join(describe_frame(frame)) for frame in frames)
+
+
+def _describe_forgotten(data: Json) -> Iterator[str]:
+    yield f"Forgot {', '.join(data['forgotten'])}."
+    if data["echoes"]:
+        yield "These still hold its words; `waggle forget ID` erases one:"
+        yield describe_frames(data["echoes"])
 
 
 def _describe_results(data: Json) -> Iterator[str]:
-    blocks = ["\n".join(describe_frame(frame)) for frame in data["results"]]
-    yield "\n\n".join(blocks) or "Nothing in this workspace's memory matches."
+    yield describe_frames(data["results"]) or "Nothing in this workspace's memory matches."
     yield from describe_withheld(data["withheld"])
 
 

@@ -1,11 +1,9 @@
-"""What a workspace may send, and what it has sent."""
-
-from collections.abc import Iterator
+"""What a workspace may send."""
 
 import click
 
-from waggle.cli.terminal import bold, count, dim, json_option, printable, show, styled, table, when
-from waggle.client import Client, Json, segment
+from waggle.cli.terminal import bold, json_option, show, styled, table
+from waggle.client import Client, Json
 
 RULES = {
     "allow": "Let DESTINATION have confidential notes too.",
@@ -74,38 +72,3 @@ def _describe_policy(rules: Json) -> list[str]:
         ["Capture by hooks", "on" if rules["capture"] else "off"],
     ]
     return table([[bold(label), styled(text)] for label, text in rows])
-
-
-@click.command()
-@click.argument("receipt_id", metavar="[ID]", required=False)
-@click.option("--limit", type=click.IntRange(1, 1000), default=50, show_default=True)
-@json_option
-def receipts(receipt_id: str | None, limit: int, as_json: bool) -> None:
-    """List what was sent where; with an ID, show the text."""
-    client = Client()
-    if receipt_id:
-        show(client.get(f"/api/receipts/{segment(receipt_id)}"), as_json, _describe_receipt)
-    else:
-        show(client.get(client.workspace_path("receipts"), limit=limit), as_json, _describe_receipts)
-
-
-def _row(receipt: Json) -> list[str]:
-    memories = count(len(receipt["frameIds"]), "memory", "memories")
-    return [
-        bold(receipt["id"][:8]),
-        dim(when(receipt["at"])),
-        styled(receipt["destination"]),
-        receipt["path"],
-        memories,
-    ]
-
-
-def _describe_receipts(data: Json) -> list[str]:
-    return table([_row(receipt) for receipt in data["receipts"]]) or ["Nothing has been sent from this workspace."]
-
-
-def _describe_receipt(receipt: Json) -> Iterator[str]:
-    yield "  ".join(_row(receipt))
-    yield dim(f"SHA-256 {receipt['hash']}")
-    yield ""
-    yield printable(receipt["text"] or "The text is gone, because one of its memories was forgotten.")

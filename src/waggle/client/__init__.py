@@ -97,8 +97,12 @@ class Client:
         return launcher.find(self.home) is not None
 
     def get(self, path: str, **query: object) -> Json:
-        pairs = "&".join(f"{name}={transport.quote(str(value))}" for name, value in query.items() if value is not None)
-        return self.call("GET", f"{path}?{pairs}" if pairs else path)
+        return self.call("GET", _with_query(path, query))
+
+    def download(self, path: str, **query: object) -> Iterator[bytes]:
+        """The body of a response, in pieces as they arrive."""
+        address, token, _ = self._connection
+        return transport.request(address, token, "GET", _with_query(path, query), None, self._timeout_s)
 
     def post(self, path: str, body: Json | None = None) -> Json:
         return self.call("POST", path, body or {})
@@ -107,9 +111,7 @@ class Client:
         return self._call(self._connection.address, self.token, method, path, body)
 
     def events(self, path: str) -> Iterator[tuple[str, Json]]:
-        return transport.server_sent_events(
-            transport.request(self._connection.address, self.token, "GET", path, None, TIMEOUT_S)
-        )
+        return transport.server_sent_events(self.download(path))
 
     def _call(self, address: transport.Address, token: str, method: str, path: str, body: Json | None) -> Json:
         answer: Json = json.loads(b"".join(transport.request(address, token, method, path, body, self._timeout_s)))
@@ -141,6 +143,11 @@ class Client:
 def environment() -> dict[str, str]:
     """This process's variables, less any that JSON cannot carry."""
     return {name: value for name, value in os.environ.items() if not _UNDECODED.search(name + value)}
+
+
+def _with_query(path: str, query: dict[str, object]) -> str:
+    pairs = "&".join(f"{name}={transport.quote(str(value))}" for name, value in query.items() if value is not None)
+    return f"{path}?{pairs}" if pairs else path
 
 
 def _named_workspace() -> str | None:

@@ -13,6 +13,7 @@ from waggle.egress.policy import Policies, Policy
 from waggle.egress.relevance import worth_sending
 from waggle.executor import Env
 from waggle.memory import Memory
+from waggle.memory.curation import pinned_notes
 from waggle.memory.frames import Frame
 from waggle.routing.classify import classify
 from waggle.routing.gates import Candidate, Task
@@ -90,7 +91,8 @@ class Planner:
         if not request.use_memory:
             return []
         hits = self._memory.search.find(request.workspace_id, request.prompt, SEARCH_DEPTH, notes_only=True)
-        return worth_sending(hits)
+        pinned = pinned_notes(self._memory.shelf, request.workspace_id)
+        return [*pinned, *(frame for frame in worth_sending(hits) if not frame.pinned)]
 
     def _terms(
         self, candidate: Candidate, assignment: Assignment, frames: list[Frame], audience: Audience, env: Env

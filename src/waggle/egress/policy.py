@@ -19,8 +19,8 @@ class Policy(Model):
     """Get nothing: no frame and no task."""
     personal: bool = False
     """Whether personal preferences may be sent."""
-    excerpts: bool = False
-    """Whether an agent may recall excerpts of conversations that were held with another destination."""
+    excerpts: bool | None = None
+    """Whether an agent may recall conversations that were held with another destination. Unset: the default."""
     capture: bool = True
     """Whether hooks record what happens in this workspace."""
     denied_by_repository: tuple[str, ...] = ()
@@ -35,6 +35,13 @@ class Policy(Model):
         if self.problem and destination != LOCAL:
             return f"Nothing may leave while {self.problem}"
         return None
+
+
+class Defaults(Model):
+    """For every workspace that has no rule of its own."""
+
+    excerpts: bool | None = None
+    """None until the user has been asked."""
 
 
 class _Restrictions(Table):
@@ -64,9 +71,16 @@ class Policies:
             update={
                 "denied_by_repository": tuple(sorted({name for file in files for name in file.deny})),
                 "capture": stored.capture and not problem and all(file.capture for file in files),
+                "excerpts": bool(self.defaults().excerpts if stored.excerpts is None else stored.excerpts),
                 "problem": problem,
             }
         )
+
+    def defaults(self) -> Defaults:
+        return Defaults.model_validate_json(self._store.value("SELECT value FROM facts WHERE name = 'policy'") or "{}")
+
+    def set_defaults(self, defaults: Defaults) -> None:
+        self._store.change("INSERT OR REPLACE INTO facts VALUES ('policy', ?)", defaults.model_dump_json())
 
     def set_rule(self, workspace_id: str, destination: str, allowed: bool | None) -> None:
         """Allow a destination, deny it, or with None return it to the default."""

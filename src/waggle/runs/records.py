@@ -73,6 +73,10 @@ class Records:
             _abridged(Run.model_validate_json(run)) for (run,) in self._store.rows(sql, workspace_id, *words, limit)
         ]
 
+    def briefed_with(self, workspace_id: str, frame_id: str) -> list[Run]:
+        sql = "SELECT run FROM runs WHERE workspace_id = ? AND instr(json_extract(run, '$.frameIds'), ?)"
+        return [Run.model_validate_json(run) for (run,) in self._store.rows(sql, workspace_id, frame_id)]
+
     def exists(self, run_id: str) -> bool:
         return self._store.row("SELECT 1 FROM runs WHERE id = ?", run_id) is not None
 

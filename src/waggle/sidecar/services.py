@@ -5,6 +5,8 @@ import threading
 from functools import cached_property
 
 from waggle.config import Config, read_toml
+from waggle.dispatch.amending import Amending
+from waggle.dispatch.erasure import Erasure
 from waggle.dispatch.hooks.capture import Capture
 from waggle.dispatch.hooks.context import Context
 from waggle.dispatch.hooks.handler import Hooks
@@ -20,6 +22,8 @@ from waggle.egress.recall import Recall
 from waggle.egress.receipts import Receipts
 from waggle.executor import Env
 from waggle.memory import Memory
+from waggle.memory.conflicts import Conflicts
+from waggle.memory.curation import Curation
 from waggle.memory.executor import MemoryExecutor
 from waggle.memory.frames import Frame
 from waggle.memory.skills import Skills
@@ -95,6 +99,11 @@ class Services:
             self.records,
             self.config,
         )
+        self.curation = Curation(store, memory.shelf)
+        self.conflicts = Conflicts(store, memory.shelf, memory.search)
+        self.amending = Amending(store, memory.shelf, self.curation, self.conflicts, self.records)
+        self.erasure = Erasure(store, memory.shelf, self.records)
+        memory.shelf.on_added.append(lambda _: self.conflicts.check_new())
         memory.shelf.on_noted.append(self._report_note)
 
     def _report_note(self, note: Frame, count: int) -> None:

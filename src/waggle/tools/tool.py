@@ -27,6 +27,8 @@ class Tool:
     """Its place in every list, and in the fixed order that settles a tie between executors."""
     session_variables: tuple[str, ...] = ()
     """Set for the commands that its agent runs, and never in the user's own shell."""
+    rerouting: str | None = None
+    """Matches an argument that sends its requests elsewhere than its settings say, which no hook payload tells."""
 
     @cached_property
     def locator(self) -> "Locator | None":

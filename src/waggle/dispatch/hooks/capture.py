@@ -6,7 +6,7 @@ from waggle.dispatch.hooks.sessions import Occurrence, Session
 from waggle.egress.brief import without_memories
 from waggle.egress.receipts import Receipts
 from waggle.memory import Memory
-from waggle.memory.frames import MAX_FRAME_CHARS, Draft, Frame, Sensitivity, excerpt_key
+from waggle.memory.frames import MAX_FRAME_CHARS, Draft, Frame, Sensitivity, excerpt_key, strictest
 from waggle.memory.lifting import Lifted, importance, lift, restates, reversed_by
 from waggle.scan.secrets import Redactor
 from waggle.signals.log import Activity, SignalLog
@@ -47,12 +47,14 @@ class Capture:
         if (prompt := self._excerpt(seen, "user")) is None:
             return
         self._report(seen, "prompt:submitted", prompt.content, frameId=prompt.id)
-        answer = next(iter(self.memory.shelf.get([session.last_answer_id or ""])), None)
-        for lifted in lift(prompt.content, answer.content if answer else None):
-            note_id = self._note(seen, lifted, session, answer.sensitivity if answer and lifted.accepted else "normal")
+        previous = {frame.origin: frame for frame in self.memory.shelf.get(session.last_exchange)}
+        answer, question = (previous[origin].content if origin in previous else None for origin in ("agent", "user"))
+        inherited = strictest(frame.sensitivity for frame in previous.values())
+        for lifted in lift(prompt.content, answer, question):
+            note_id = self._note(seen, lifted, session, inherited if lifted.accepted else "normal")
             for ids in (session.turn_note_ids, session.note_ids, session.told):
                 ids.append(note_id)
-        session.last_answer_id = None
+        session.last_exchange = [prompt.id]
 
     def _note(self, seen: Occurrence, lifted: Lifted, session: Session, sensitivity: Sensitivity) -> str:
         """Store what was lifted unless it is known already, and retire whatever it overturns."""
@@ -79,7 +81,7 @@ class Capture:
     def _answer(self, seen: Occurrence, session: Session, emits: bool) -> None:
         if (answer := self._excerpt(seen, "agent")) is None:
             return
-        session.last_answer_id = answer.id
+        session.last_exchange = [*session.last_exchange[:1], answer.id]
         self._report(seen, "turn:ended", answer.content, frameId=answer.id)
         level = importance(answer.content)
         if emits and (level != "normal" or session.turn_note_ids):

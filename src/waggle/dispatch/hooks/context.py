@@ -10,6 +10,7 @@ from waggle.egress.brief import write_context
 from waggle.egress.gate import Gate
 from waggle.egress.relevance import worth_interrupting
 from waggle.memory import Memory
+from waggle.memory.curation import MAX_PINNED, pinned_notes
 from waggle.memory.frames import Frame, Kind
 from waggle.signals.shares import Share, Shares
 from waggle.wire import clip
@@ -42,6 +43,7 @@ class Context:
             hits = self.memory.search.find(seen.workspace_id, seen.event.text, SEARCH_DEPTH, notes_only=True)
             wanted.append((worth_interrupting(hits), MAX_PER_PROMPT))
         if session.owed_standing_notes:
+            wanted.append((pinned_notes(self.memory.shelf, seen.workspace_id), MAX_PINNED))
             wanted.append((self._standing(seen), MAX_STANDING))
             session.owed_standing_notes = False
 

@@ -23,6 +23,7 @@ from waggle.store import Store
 from waggle.tools import load_tools
 from waggle.tools.hook_events import Dialect, Payload
 from waggle.tools.reading import parse_record
+from waggle.tools.rerouting import is_rerouted
 from waggle.wire import now
 
 STILL_LISTENING = timedelta(seconds=0.4)
@@ -49,15 +50,16 @@ class Hooks:
     config: Callable[[], Config]
     _turn: threading.Lock = field(default_factory=threading.Lock)
 
-    def handle(self, hooked_id: str, at: datetime, env: Env, payload: Payload, *, spooled: bool = False) -> bytes:
-        """Store one event, and return what its hook should print."""
+    def handle(self, hooked_id: str, at: datetime, env: Env, payload: Payload, parent_pid: int | None) -> bytes:
+        """Store one event, and return what its hook should print. A spooled event has no `parent_pid`."""
+        spooled = parent_pid is None
         dialects = {tool.id: tool.dialect for tool in load_tools().values() if tool.dialect}
         if hooked_id not in dialects:
             return b""
         self.home.hook_seen(hooked_id).touch()
         tool_id = next((tool_id for tool_id, dialect in dialects.items() if dialect.claims(payload)), hooked_id)
         dialect = dialects[tool_id]
-        if (seen := self._place(tool_id, dialect, at, env, payload, spooled)) is None:
+        if (seen := self._place(tool_id, dialect, at, env, payload, parent_pid)) is None:
             return b""
         event, captures = seen.event, seen.audience.policy.capture
         with self._turn:
@@ -78,7 +80,7 @@ class Hooks:
         return dialect.reply(event, context) if context else b""
 
     def _place(
-        self, tool_id: str, dialect: Dialect, at: datetime, env: Env, payload: Payload, spooled: bool
+        self, tool_id: str, dialect: Dialect, at: datetime, env: Env, payload: Payload, parent_pid: int | None
     ) -> Occurrence | None:
         event = dialect.parse(payload, env)
         # A supervised run has been briefed, and its supervisor records it.
@@ -89,7 +91,7 @@ class Hooks:
         except BadInput:
             return None
         destination = UNKNOWN  # A spooled event comes without the variables that would say.
-        if not spooled:
+        if parent_pid is not None and not is_rerouted(load_tools()[tool_id], parent_pid):
             with contextlib.suppress(BadInput):  # Nothing leaves while the config is broken, but capture goes on.
                 destination = dialect.address(payload, env).named(tool_id, self.config().destinations)
         return Occurrence(tool_id, event, at, Audience(workspace.id, destination, self.policies.of(workspace)))

@@ -42,7 +42,7 @@ def _replay(entry: dict[str, Any], hooks: Hooks, texts: Callable[[str, str], dic
         payload[name] = texts(entry["tool"], payload["transcript_path"]).get(wanted)
         if payload[name] is None and wanted != digest(""):
             return now() - at > PATIENCE
-    hooks.handle(entry["tool"], at, entry["env"], read_payload(json.dumps(payload).encode()) or {}, spooled=True)
+    hooks.handle(entry["tool"], at, entry["env"], read_payload(json.dumps(payload).encode()) or {}, None)
     return True
 
 

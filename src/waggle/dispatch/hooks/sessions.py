@@ -36,7 +36,8 @@ class Session:
     told: list[str] = field(default_factory=list)
     """The frames that are in the model's context already."""
     owed_standing_notes: bool = False
-    last_answer_id: str | None = None
+    last_exchange: list[str] = field(default_factory=list)
+    """The excerpts of the latest prompt and its answer."""
     turn_note_ids: list[str] = field(default_factory=list)
     """The notes that were lifted from the prompt that is being answered."""
     note_ids: list[str] = field(default_factory=list)

@@ -1,14 +1,15 @@
 """Workspaces, remembering, recalling and forgetting."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter
 from pydantic import Field
 
+from waggle.dispatch.remembering import remember_for_agent
 from waggle.egress.gate import Withheld
 from waggle.errors import BadInput
-from waggle.memory.frames import Draft, Frame, Kind, Origin, Sensitivity, strictest
+from waggle.memory.frames import Draft, Frame, Kind, Sensitivity
 from waggle.memory.workspaces import Workspace, WorkspaceName
 from waggle.sidecar.context import Calling, Wired, check_workspace
 from waggle.wire import Model, Moment
@@ -34,6 +35,10 @@ class NewFrame(Model):
     session_id: Label | None = None
     external_id: Label | None = None
     supersedes: Label | None = None
+
+    def draft(self) -> Draft:
+        fields: dict[str, Any] = {**dict(self), "supersedes": [self.supersedes] if self.supersedes else ()}
+        return Draft(**fields)
 
 
 class NewFrames(Model):
@@ -74,21 +79,20 @@ def list_workspaces(services: Wired) -> dict[str, list[Workspace]]:
 @shared.post("/api/memory/frames", status_code=201)
 def add_frames(new: NewFrames, caller: Calling, services: Wired) -> Frames:
     check_workspace(caller, new.workspace_id)
-    memory = services.memory
-    origin: Origin = "agent" if caller.role == "agent" else "user"
-    floor = services.receipts.exposure(new.workspace_id, caller.destination) if caller.destination else "normal"
-    drafts = [
-        Draft(
-            **frame.model_dump(by_alias=False, exclude={"sensitivity", "supersedes"}),
-            sensitivity=strictest([frame.sensitivity, floor]),
-            supersedes=[frame.supersedes] if frame.supersedes else (),
-            origin=origin,
-            source=caller.tool or "user",
+    memory, workspace_id = services.memory, new.workspace_id
+    drafts = [frame.draft() for frame in new.frames]
+    if caller.tool and caller.destination:
+        stored = remember_for_agent(
+            memory,
+            services.receipts,
+            drafts,
+            workspace_id=workspace_id,
+            tool=caller.tool,
             destination=caller.destination,
         )
-        for frame in new.frames
-    ]
-    return Frames(frames=memory.shelf.get(memory.shelf.add(memory.workspaces.get(new.workspace_id).id, drafts)))
+    else:
+        stored = memory.shelf.get(memory.shelf.add(memory.workspaces.get(workspace_id).id, drafts))
+    return Frames(frames=stored)
 
 
 @shared.post("/api/memory/search")
@@ -102,15 +106,3 @@ def search(query: Query, caller: Calling, services: Wired) -> Results:
         return Results(results=[hit.frame for hit in hits])
     screening = services.recall.find(workspace, query.query, query.limit, caller.destination, "recall", query.as_of)
     return Results(results=screening.passed, withheld=screening.withheld)
-
-
-@router.get("/api/memory/frames/{frame_id}")
-def show_frame(frame_id: str, services: Wired) -> Frame:
-    return services.memory.shelf.find(frame_id)
-
-
-@router.delete("/api/memory/frames/{frame_id}")
-def forget(frame_id: str, services: Wired) -> dict[str, str]:
-    frame = services.memory.shelf.find(frame_id)
-    services.memory.shelf.forget([frame])
-    return {"forgotten": frame.id}

@@ -1,14 +1,12 @@
-"""What a workspace may send, and what it has sent."""
+"""What a workspace may send."""
 
-from itertools import islice
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 from pydantic import Field
 
 from waggle.config import Name
-from waggle.egress.policy import Policy
-from waggle.egress.receipts import Receipt, Selection
+from waggle.egress.policy import Defaults, Policy
 from waggle.sidecar.context import Wired
 from waggle.wire import Model
 
@@ -27,10 +25,6 @@ class Change(Model):
     capture: bool | None = None
 
 
-class Receipts(Model):
-    receipts: list[Receipt]
-
-
 @router.get("/api/workspaces/{workspace_id}/policy")
 def show_policy(workspace_id: str, services: Wired) -> Policy:
     return services.policies.of(services.memory.workspaces.get(workspace_id))
@@ -45,11 +39,12 @@ def change_policy(workspace_id: str, change: Change, services: Wired) -> Policy:
     return services.policies.of(workspace)
 
 
-@router.get("/api/workspaces/{workspace_id}/receipts")
-def list_receipts(workspace_id: str, services: Wired, limit: Annotated[int, Query(ge=1, le=1000)] = 50) -> Receipts:
-    return Receipts(receipts=list(islice(services.receipts.select(Selection(workspace_id)), limit)))
+@router.get("/api/policy")
+def show_defaults(services: Wired) -> Defaults:
+    return services.policies.defaults()
 
 
-@router.get("/api/receipts/{receipt_id}")
-def show_receipt(receipt_id: str, services: Wired) -> Receipt:
-    return services.receipts.find(receipt_id)
+@router.put("/api/policy")
+def set_defaults(defaults: Defaults, services: Wired) -> Defaults:
+    services.policies.set_defaults(defaults)
+    return defaults

@@ -2,4 +2,11 @@
 
 from waggle.tools.tool import Tool
 
-TOOL = Tool("hermes", "Hermes Agent", __name__, rank=6, session_variables=("HERMES_SESSION_ID", "HERMES_SESSION_KEY"))
+TOOL = Tool(
+    "hermes",
+    "Hermes Agent",
+    __name__,
+    rank=6,
+    session_variables=("HERMES_SESSION_ID", "HERMES_SESSION_KEY"),
+    rerouting=r"--(provider|base[-_]url)(=|$)",
+)

@@ -1,0 +1,74 @@
+"""What has been sent, and to whom."""
+
+from collections.abc import Iterator
+
+import click
+
+from waggle.cli.terminal import bold, count, dim, json_option, printable, show, styled, table, when
+from waggle.client import Client, Json, segment
+
+SHOWN = 50
+
+
+@click.group(invoke_without_command=True)
+@click.option("--to", "destination", metavar="DESTINATION", help="What did this vendor get?")
+@click.option("--frame", "frame_id", metavar="ID", help="Which runs and sessions got this memory?")
+@click.option("--since", metavar="DATE", help="Such as 2027-01-31.")
+@click.option("--all", "everywhere", is_flag=True, help="Of every workspace.")
+@click.option("--limit", type=click.IntRange(min=1), help=f"Default: {SHOWN} on the screen, and all in an export.")
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV that is safe to open in a spreadsheet.")
+@json_option
+@click.pass_context
+def receipts(
+    context: click.Context,
+    destination: str | None,
+    frame_id: str | None,
+    since: str | None,
+    everywhere: bool,
+    limit: int | None,
+    as_csv: bool,
+    as_json: bool,
+) -> None:
+    """List or export what was sent where."""
+    if context.invoked_subcommand:
+        return
+    client = Client()
+    workspace_id = None if everywhere else client.workspace["id"]
+    query = {"workspaceId": workspace_id, "destination": destination, "frameId": frame_id, "since": since}
+    if as_csv or as_json:
+        for piece in client.download("/api/receipts", **query, limit=limit, format="csv" if as_csv else "json"):
+            click.echo(piece, nl=False)
+    else:
+        found = client.get("/api/receipts", **query, limit=limit or SHOWN)["receipts"]
+        click.echo("\n".join(table([_row(receipt) for receipt in found])) or "Nothing of the kind has been sent.")
+
+
+@receipts.command("show")
+@click.argument("receipt_id", metavar="ID")
+@json_option
+def show_receipt(receipt_id: str, as_json: bool) -> None:
+    """Print the text that was sent."""
+    show(Client().get(f"/api/receipts/{segment(receipt_id)}"), as_json, _describe_receipt)
+
+
+@receipts.command()
+@json_option
+def verify(as_json: bool) -> None:
+    """Check that no receipt has been changed or removed."""
+    verdict = Client().get("/api/receipts/verify")
+    intact = f"{count(verdict['count'], 'receipt')}, all intact. The chain ends in {verdict['head'] or 'nothing'}."
+    show(verdict, as_json, lambda _: [verdict["problem"] or intact])
+    raise SystemExit(not verdict["ok"])
+
+
+def _row(receipt: Json) -> list[str]:
+    way = receipt["path"] + (f" of run {receipt['runId'][:8]}" if receipt["runId"] else "")
+    memories = count(len(receipt["frameIds"]), "memory", "memories")
+    return [bold(receipt["id"][:8]), dim(when(receipt["at"])), styled(receipt["destination"]), way, memories]
+
+
+def _describe_receipt(receipt: Json) -> Iterator[str]:
+    yield "  ".join(_row(receipt))
+    yield dim(f"SHA-256 {receipt['hash']}")
+    yield ""
+    yield printable(receipt["text"] or "The text is gone, because one of its memories was forgotten.")

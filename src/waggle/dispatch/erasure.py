@@ -1,0 +1,93 @@
+"""Forgetting, followed into every place in the store where a frame's words may have been copied."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from waggle.errors import Conflict
+from waggle.memory.frames import Frame
+from waggle.memory.shelf import Shelf
+from waggle.runs.records import Records
+from waggle.store import Store
+
+FORGOTTEN = "[This result held a memory that has been forgotten.]"
+MIN_TRACE_CHARS, MAX_TRACE_CHARS = 12, 120
+BATCH = 2000
+
+# Each statement takes the workspace, then the frame's id or its trace, as plain text and as it looks inside JSON.
+_COPIES = (
+    "UPDATE receipts SET text = NULL WHERE workspace_id = ?1 AND (instr(text, ?2) OR instr(frame_ids, ?3))",
+    "UPDATE proposals SET plan = NULL WHERE workspace_id = ?1 AND instr(plan, ?3)",
+    "DELETE FROM signals WHERE workspace_id = ?1 AND instr(body, ?3)",
+    "DELETE FROM shares WHERE workspace_id = ?1 AND instr(message, ?3)",
+    "DELETE FROM run_events WHERE run_id IN (SELECT id FROM runs WHERE workspace_id = ?1)"
+    " AND (instr(event, ?3) OR run_id IN (SELECT id FROM runs WHERE json_extract(run, '$.noteId') = ?2))",
+    f"UPDATE runs SET run = json_set(run, '$.result', '{FORGOTTEN}') WHERE workspace_id = ?1"
+    " AND (instr(json_extract(run, '$.result'), ?2) OR json_extract(run, '$.noteId') = ?2) AND ?3 IS NOT NULL",
+)
+_KEPT_BY_PURGE = ("frames", "forgotten", "receipts")
+
+
+@dataclass(frozen=True)
+class Erasure:
+    store: Store
+    shelf: Shelf
+    records: Records
+
+    def echoes(self, frame: Frame) -> list[Frame]:
+        """Other frames that hold its words, such as the excerpt that a note was lifted from."""
+        trace = _trace(frame)
+        holding = "workspace_id = ? AND id != ? AND instr(content, ?) LIMIT 100"
+        return self.shelf.where(holding, frame.workspace_id, frame.id, trace) if trace else []
+
+    def forget(self, frames: Sequence[Frame]) -> None:
+        with self.store.transaction():
+            for workspace_id in {frame.workspace_id for frame in frames}:
+                self.shelf.forget([frame for frame in frames if frame.workspace_id == workspace_id])
+            for frame in frames:
+                # A note that was never reviewed has never left, so rejecting thousands searches for none.
+                for mark in filter(None, (frame.id, _trace(frame))) if frame.reviewed or len(frames) == 1 else ():
+                    for statement in _COPIES:
+                        self.store.change(
+                            statement, frame.workspace_id, mark, json.dumps(mark, ensure_ascii=False)[1:-1]
+                        )
+        self._scrub_files()
+
+    def purge(self, workspace_id: str) -> int:
+        """Erase all that a workspace holds, and count its frames. Its policy stays, and its receipts less their text."""
+        if any(not run.ended for run in self.records.latest(workspace_id, 1000)):
+            raise Conflict("A run is under way in this workspace; cancel it or let it end first.")
+        ids = [
+            frame_id for (frame_id,) in self.store.rows("SELECT id FROM frames WHERE workspace_id = ?", workspace_id)
+        ]
+        for start in range(0, len(ids), BATCH):
+            self.shelf.remove(workspace_id, ids[start : start + BATCH])
+        # Asked of the schema, so that a table which is added later cannot be overlooked.
+        tables = self.store.rows(
+            "SELECT each.name FROM sqlite_schema AS each, pragma_table_info(each.name) AS field"
+            " WHERE each.type = 'table' AND field.name = 'workspace_id'"
+        )
+        with self.store.transaction():
+            self.store.change(
+                "DELETE FROM run_events WHERE run_id IN (SELECT id FROM runs WHERE workspace_id = ?)", workspace_id
+            )
+            for (table,) in tables:
+                if table not in _KEPT_BY_PURGE:
+                    self.store.change(f"DELETE FROM {table} WHERE workspace_id = ?", workspace_id)
+            self.store.change("UPDATE receipts SET text = NULL WHERE workspace_id = ?", workspace_id)
+            self.store.change("UPDATE workspaces SET indexed_head = NULL WHERE id = ?", workspace_id)
+        self._scrub_files()
+        return len(ids)
+
+    def _scrub_files(self) -> None:
+        # FTS5 only marks a deletion: the terms stay on disk until its segments are merged.
+        for (index,) in self.store.rows("SELECT name FROM sqlite_schema WHERE sql LIKE '%USING fts5 (%'"):
+            self.store.change(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
+        self.store.checkpoint()
+
+
+def _trace(frame: Frame) -> str | None:
+    """The stretch of a frame by which a copy is known: the start of its longest line. A short one could be anyone's."""
+    lines = (frame.content.partition("\nResult: ")[2] if frame.origin == "run" else frame.content).splitlines()
+    longest = max(map(str.strip, lines), key=len, default="")
+    return longest[:MAX_TRACE_CHARS] if len(longest) >= MIN_TRACE_CHARS else None

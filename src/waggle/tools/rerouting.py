@@ -1,0 +1,23 @@
+"""Whether a session was pointed at another endpoint on its command line."""
+
+import contextlib
+import re
+
+import psutil
+
+from waggle.tools.tool import Tool
+
+GENERATIONS = 3
+"""From a hook up to its tool, past a shell and a launcher."""
+
+
+def is_rerouted(tool: Tool, pid: int) -> bool:
+    """`pid` is the tool, or a process that it started."""
+    if tool.rerouting:
+        with contextlib.suppress(psutil.Error):
+            for _ in range(GENERATIONS):
+                process = psutil.Process(pid)
+                if any(re.match(tool.rerouting, argument) for argument in process.cmdline()):
+                    return True
+                pid = process.ppid()
+    return False
