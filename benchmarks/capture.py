@@ -1,7 +1,8 @@
 """Measures the rules that lift notes, on labelled conversations such as those in benchmarks/conversations.
 
 A lifted note is right when its turn has a label whose keywords are all in its text. A reversal is right when it
-overturns a note of the turn that the label names.
+overturns a note of the turn that the label names. A file of {"first", "second", "contradict"} lines scores
+`contradicts` instead.
 """
 
 import argparse
@@ -11,7 +12,7 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from waggle.memory.lifting import lift, reversed_by
+from waggle.memory.lifting import contradicts, lift, reversed_by
 
 
 @dataclass
@@ -42,7 +43,7 @@ def _matches(text: str, label: dict) -> bool:
     return all(keyword.lower() in text.lower() for keyword in label["keywords"])
 
 
-def measure(conversations: list[dict]) -> tuple[Score, Score, list[float]]:
+def measure(conversations: list[dict]) -> tuple[dict[str, Score], list[float]]:
     """The scores of notes and of reversals, and the milliseconds that each prompt took."""
     notes, reversals, times_ms = Score(), Score(), []
     for conversation in conversations:
@@ -69,19 +70,33 @@ def measure(conversations: list[dict]) -> tuple[Score, Score, list[float]]:
             )
             standing = [note for note in standing if note not in overturned] + [(number, note.text) for note in lifted]
             previous = turn
-    return notes, reversals, times_ms
+    return {"notes": notes, "reversals": reversals}, times_ms
+
+
+def measure_pairs(pairs: list[dict]) -> tuple[dict[str, Score], list[float]]:
+    """The score of conflicts between notes, and the milliseconds that each pair took."""
+    conflicts, times_ms = Score(), []
+    for pair in pairs:
+        started = time.perf_counter()
+        claimed = contradicts(pair["first"], pair["second"])
+        times_ms.append((time.perf_counter() - started) * 1000)
+        shown = [f"{pair['first']!r} / {pair['second']!r}"]
+        conflicts.count([[True] * pair["contradict"]] * claimed, shown * claimed, shown * pair["contradict"])
+    return {"conflicts": conflicts}, times_ms
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", type=Path, nargs="+", help="JSON Lines, one conversation a line")
+    parser.add_argument("files", type=Path, nargs="+", help="JSON Lines, one conversation or pair a line")
     parser.add_argument("--verbose", action="store_true", help="list what was wrong or missed")
     arguments = parser.parse_args()
     for path in arguments.files:
         with path.open(encoding="utf-8") as lines:
-            notes, reversals, times_ms = measure([json.loads(line) for line in lines if line.strip()])
-        print(f"{path.name}: {len(times_ms)} prompts, median {statistics.median(times_ms):.2f} ms")
-        for name, score in (("notes", notes), ("reversals", reversals)):
+            rows = [json.loads(line) for line in lines if line.strip()]
+        unit, run = ("pairs", measure_pairs) if "contradict" in rows[0] else ("prompts", measure)
+        scores, times_ms = run(rows)
+        print(f"{path.name}: {len(times_ms)} {unit}, median {statistics.median(times_ms):.3f} ms")
+        for name, score in scores.items():
             print(f"  {name:<10} {score}")
             if arguments.verbose:
                 print(*(f"    wrong  {line}\n" for line in score.wrong), sep="", end="")

@@ -23,6 +23,12 @@ def texts(prompt, answer=None):
         ("schema.rb is special. Never edit it.", "constraint", "schema.rb is special. Never edit it."),
         ("No CSS in this repo. We use Tailwind.", "constraint", "No CSS in this repo. We use Tailwind."),
         ("ok, we're going with Postgres. Add the schema.", "decision", "we're going with Postgres."),
+        ("Decision: the queue is SQS", "decision", "Decision: the queue is SQS"),
+        ("Remember that staging is shared with QA", "constraint", "staging is shared with QA"),
+        ("From now on always use pnpm, never npm", "constraint", "From now on always use pnpm, never npm"),
+        ("We decided to use Postgres instead of SQLite", "decision", "We decided to use Postgres instead of SQLite"),
+        ("Our mail provider is Resend. Add the reset mail.", "decision", "Our mail provider is Resend."),
+        ("Retries are capped at 3.", "constraint", "Retries are capped at 3."),
         ("The mobile app will be React Native.", "decision", "The mobile app will be React Native."),
     ],
 )
@@ -48,6 +54,10 @@ def test_each_item_under_an_announcement_is_a_rule():
         "My boss wants us to always use Jira.",
         "Never do that again.",
         "never mind, found it",
+        "We're on Safari and the modal won't close",
+        "the limit is 10 but it lets me add 11",
+        "Scratch that, rename it to UserCard",
+        "Remember that bug from last week?",
         "let's use a smaller example",
         "write a test that the balance can never go negative",
         'The guide has "Never use var. Always use const." in it',
@@ -102,6 +112,12 @@ def test_a_reply_that_settles_nothing_lasting_is_not_a_decision(answer, reply):
     [
         ("Always use tabs.", "Never use tabs.", True),
         ("We use npm.", "We use pnpm.", True),
+        ("From now on always use pnpm, never npm", "Actually, let's switch back to npm", True),
+        ("We decided to use Postgres instead of SQLite", "Scratch that, use MySQL", True),
+        ("We'll use Twilio for SMS.", "Scratch that, use MySQL", False),
+        ("We'll store uploads in S3.", "From now on uploads are scanned with ClamAV.", False),
+        ("Config is YAML.", "From now on logs are JSON.", False),
+        ("The backend is in Python.", "We're switching the frontend to TypeScript.", False),
         (HUEY, "We're dropping Huey.", True),
         ("We're going with Mapbox for maps.", "Mapbox is too pricey. We're switching to MapLibre.", True),
         ("We use Sidekiq for jobs.", "On second thought let's use GoodJob for jobs.", True),
@@ -123,6 +139,13 @@ def test_only_a_real_reversal_overturns_a_note(earlier, prompt, overturned):
     [note] = lift(prompt, None)
 
     assert reversed_by(note, ["Docs are in British English.", earlier]) == ([1] if overturned else [])
+
+
+@pytest.mark.parametrize(("answer", "overturned"), [("Firebase is set up.", [0]), ("The footer is fixed.", [])])
+def test_a_retraction_overturns_only_the_choice_that_was_just_talked_of(answer, overturned):
+    [note] = lift("On second thought, Supabase.", answer)
+
+    assert reversed_by(note, ["Let's go with Firebase."]) == overturned
 
 
 @pytest.mark.parametrize(
@@ -181,6 +204,8 @@ def test_notes_that_cannot_both_hold_contradict(first, second):
         ("We use Postgres", "We use PostgreSQL."),
         ("Never deploy on Fridays", "Never deploy on Sundays"),
         ("Postgres runs in Docker", "MySQL runs in Docker"),
+        ("The timeout is 60 seconds", "The timeout is 1 minute"),
+        ("Shard 1 holds 40 tenants", "Shard 2 holds 40 tenants"),
         ("We support Python 3.11", "We support Python 3.12"),
         ("The build took 30 seconds", "The build took 40 seconds"),
         ("We use React for the frontend", "We use TypeScript for the frontend"),
@@ -225,3 +250,10 @@ def test_any_talk_gives_short_notes_that_never_overturn_themselves(prompt, answe
         assert 0 < len(note.text) <= 400
         assert restates(note.text, note.text)
         assert reversed_by(note, [note.text]) == []
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(TALK, TALK)
+def test_contradiction_is_mutual_and_no_note_contradicts_itself(first, second):
+    assert contradicts(first, second) == contradicts(second, first)
+    assert not contradicts(first, first)

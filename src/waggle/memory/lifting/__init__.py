@@ -5,11 +5,12 @@ They read English, use no model and do no I/O. A wrong note is worse than none, 
 
 from dataclasses import replace
 
-from waggle.memory.lifting import cues
+from waggle.memory.lifting import revision
 from waggle.memory.lifting.acceptance import accepted
-from waggle.memory.lifting.comparison import contradicts, restates, reversed_by
+from waggle.memory.lifting.comparison import contradicts, restates
 from waggle.memory.lifting.findings import importance
 from waggle.memory.lifting.note import Lifted
+from waggle.memory.lifting.reversal import reversed_by
 from waggle.memory.lifting.speech import own_sentences
 from waggle.memory.lifting.statements import stated
 from waggle.memory.lifting.wording import plain, terms
@@ -18,6 +19,7 @@ __all__ = ["Lifted", "contradicts", "importance", "lift", "restates", "reversed_
 
 _MOST_NOTES = 12
 _SENTENCES_OF_CONTEXT = 6
+_CONTEXT_CHARS = 600
 
 
 def lift(prompt: str, previous_answer: str | None, previous_prompt: str | None = None) -> list[Lifted]:
@@ -31,9 +33,11 @@ def lift(prompt: str, previous_answer: str | None, previous_prompt: str | None =
     if not notes:
         return []
     said = [plain(sentence.text) for sentence in sentences[:_SENTENCES_OF_CONTEXT]]
-    revises = any(map(cues.changes_mind, said))
-    faulted = tuple(cues.faulted(" ".join(said)))
-    return [replace(note, revises=note.revises or revises, faulted=faulted) for note in notes]
+    revises = any(map(revision.changes_mind, said))
+    faulted = tuple(revision.faulted(" ".join(said)))
+    exchange = " ".join(text[:_CONTEXT_CHARS] for text in (previous_prompt, previous_answer) if text)
+    retracted = exchange.lower() if any(map(revision.RETRACTION.search, said)) else ""
+    return [replace(note, revises=note.revises or revises, retracted=retracted, faulted=faulted) for note in notes]
 
 
 def _echoes(note: Lifted, choice: Lifted) -> bool:

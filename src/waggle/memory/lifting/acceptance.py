@@ -10,30 +10,33 @@ from waggle.memory.lifting.speech import Sentence, split
 from waggle.memory.lifting.wording import pattern, phrases, plain, terms
 
 _YES = r"""(?:yes|yeah|yep|yup|ya|ok|okay|k|sure|alright|all right|right|fine|good|great|perfect|cool|agreed|deal|hm+
-    |fair enough|fair|then|well|so|thanks|nice|actually)"""
-_TAKE = r"""(?:(?:lets|we will|i will|i would|we|i|just) )*(?:go(?:ing)? (?:with|for)|go|do|use|take|pick|choose|prefer
-    |like|want|vote|stick with)"""
+    |fair enough|fair|then|well|so|thanks|nice|actually|ye|yea|aye|excellent|brilliant|lovely|exactly|ooh|oh|ah)"""
+_TAKE = r"""(?:(?:lets|we will|i will|i would|i am|we are|we|i|just) )*(?:go(?:ing)? (?:with|for)|go|do|use|take|pick
+    |choose|prefer|like|want|vote|stick with)"""
 _PLACES = {"first": 0, "former": 0, "second": 1, "middle": 1, "third": 2, "fourth": 3, "last": -1, "latter": -1}
 _PLACES |= {"1st": 0, "2nd": 1, "3rd": 2, "one": 0, "two": 1, "three": 2, "four": 3}
 _OPENING = rf"(?:^|[.,;:!] | - )(?:{_YES},? )*(?:{_TAKE} )?(?:the )?"
-_CLOSING = r"""(?= ?(?:[.,;:!)](?!\d)|$|- )| (?:it is|then|makes sense|works|for|but|with|since|because|and)\b
+_CLOSING = r"""(?= ?(?:[.,;:!)](?!\d)|$|- )| (?:it is|then|makes sense|works|for|but|with|since|because|and|suits
+    |fits|wins|across|everywhere|as|obviously|all the way|sounds)\b
     | (?:is|sounds|looks|seems) (?:the )?(?:best|better|good|great|fine|right|ok|okay|perfect|cleaner|simpler|way)\b)"""
 _POINTER = pattern(rf"""
-    {_OPENING}(?:(?:option|approach|number|no\.|plan) ?#?(\w+)|[#(]?(\d|[a-f])
-    |(first|second|third|fourth|last|middle|former|latter|1st|2nd|3rd)(?: one| option| approach)?){_CLOSING}
+    {_OPENING}(?:(?:option|approach|number|no\.|plan) ?#?(\w+)|[#(]?(\d|[a-f])|(first|second|third|fourth|last|middle
+    |former|latter|1st|2nd|3rd)(?: one| option| approach| route| way| choice| idea| suggestion)?){_CLOSING}
 """)
 _NAMED = pattern(rf"{_OPENING}([\w.+#/@ -]{{2,40}}?)(?: (?:one|option|approach|route))?{_CLOSING}")
 _ASSENT = pattern(rf"""
-    ^(?:{_YES}\b[ ,.!]*)+(?:$|lets\W*$|switch|(?:and|but|set|make|use|start|we)\b)|^(?:\+1|👍)
-    |\b(?:sounds? (?:good|great|right|fine|reasonable|sensible|like a plan)|makes sense
-    |(?:works for|fine by|fine with) me|love it|go (?:ahead|for it)
-    |(?:do|use|adopt|go with|take) (?:it|that|this|your|what you)|i (?:agree|accept|like (?:it|that))|agreed|approved
-    |lgtm|convinced|sold|make it so|good (?:idea|call|plan)|that works|you are right
-    |make (?:that|it|this) (?:the|a|our))\b
+    ^(?:{_YES}\b[ ,.!]*)+(?:$|lets\W*$|switch|(?:and|but|set|make|use|start|we|go|do|lets (?:do|go|switch|move))\b)
+    |^(?:\+1|👍|(?:yes|yeah|yep|yup|agreed)\b)|^(?:go|switch|move|ship it|done|deal|works|do|that will do)(?:[.,!]|$)
+    |\b(?:sounds? (?:good|great|right|fine|reasonable|sensible|perfect|like (?:a|the) \w+)|makes sense|on board
+    |fine by me|(?:works for|(?:fine|good|ok) (?:with|for)) (?:me|us)|love (?:it|that)|go (?:ahead|for it)
+    |happy with (?:that|it)|(?:do|use|adopt|go with|take|build on|run with|roll with|follow) (?:it|that|this|your
+    |what you)|agreed|approved|i (?:agree|accept|trust you|am in|like (?:it|that))|lgtm|convinced|sold|make it so
+    |good (?:idea|call|plan)|that works|you are right|that is (?:what we|the (?:one|plan|way)|settled|decided)|that one
+    |lock (?:it|that) in|make (?:that|it|this) (?:the|a|our))\b
 """)
 _REFUSAL = pattern(r"""
     ^(?:no|nah|nope|not|neither|none|wait|hold)\b|\b(?:do not (?:do|like|want|think)|not (?:now|that|convinced|sold)
-    |rather not|instead|(?:let me|i will) think|but (?:no|not|first|use)|skip|leave it|park)\b
+    |rather not|instead|(?:let me|i will) think|but (?:no|not|first|use)|skip|i know|i saw|i see|leave it|park)\b
 """)
 _TRIAL = phrases(r"try|see (?:if|how|what)|both|first(?=[.,]|$)(?<!the first)(?<!^first)|explain|tell me|more about")
 _NOT_A_CHOICE = phrases(r"""
@@ -51,16 +54,19 @@ _SPEAKER = pattern(r"""(?i)
     |My (?:recommendation|suggestion|pick|proposal)(?: is| would be|:)(?: to)?|I(?:['’]d| would)) (?=\S)
 """)
 _NAME = pattern(r"""
-    [\w,:] `?(?!I\b|OK\b)[a-z]?[A-Z][\w.+#-]|^[A-Z]\w+ (?:would be|is the|is a|handles|gives|does|has|builds|fits)
-    |\b(?:use|using|recommend|suggest|with|adopt|pick|switch(?:ing)? to) (?!(?:an?|the|that|this|it|we|you|\w+ing)\b)
+    [\w,:] `?(?!I\b|OK\b)[a-z]?[A-Z][\w.+#-]|^[A-Z]\w+ (?:would|is the|is an?|is what|handles|gives|does|has|builds
+    |fits)|\b(?:use|using|recommend|suggest|with|[Aa]dopt|pick|switch(?:ing)? to) (?!(?:an?|the|that|this|it|we|you
+    |\w+ing)\b)
 """)
 _GENERAL = phrases(r"""
     every\w*|all|each|always|never|across|throughout|\w+-wide|conventions?|standard\w*|policy|rule|from now on
     |going forward|default|stor(?:e|ing)|model(?:l?ing)?|treat(?:ing)?|version(?:ing)?|switch(?:ing)?|per|architecture
     |schema|pattern|(?:for|as) (?:the )?(?:\w+ )?[a-z]+[^su\W]s|single|separate
 """)
-_POINTS_BACK = re.compile(r"^(?:it|that) is\b|\b(?:it|that|those|them|this)\b\W*(?:$|for\b|as\b|the\b|a\b|here\b)")
-_REPLACES = phrases(r"switch\w*|replac\w+|migrat(?:e|ing)|mov(?:e|ing) (?:\w+ ){0,3}?to|instead|convinced")
+_POINTS_BACK = pattern(r"""
+    ^(?:it|that) is\b|\b(?:it|that|those|them|this|switch|move)\b\W*(?:$|(?:for|as|the|a|over)\b)
+""")
+_REPLACES = phrases(r"switch\w*|replac\w+|migrat(?:e|ing)|mov(?:e|ing) (?:\w+ ){0,4}?to|instead|convinced")
 _LONGEST_REPLY = 300
 _LONGEST_SUBJECT = 120
 
@@ -118,12 +124,14 @@ def _recommended(offer: Offer) -> str | None:
     if offer.options and (label := _LABEL_MENTION.search(said)) and label[1] in offer.options:
         return offer.options[label[1]]
     if place := re.search(r"\bthe (first|second|third|last|former|latter)\b", said):
-        return _picked(place[1], offer) if offer.options else None
+        return (
+            _picked(place[1], offer) if offer.options else offer.prose[0] if place[1] in ("first", "former") else None
+        )
     if sentence.endswith("?") and " or " in said:
         return None
     if sentence.endswith(":"):
         sentence = f"{sentence} {'; '.join(offer.options.values())}"
-    elif index and _POINTS_BACK.search(said):
+    elif index and (_POINTS_BACK.search(said) or (" it " in said and not _NAME.search(sentence))):
         sentence = f"{offer.prose[index - 1]} {sentence}"
     # Most advice is about the edit in hand. What lasts names a technology, or says how things are done in general.
     return sentence if _NAME.search(sentence) or _GENERAL.search(plain(sentence)) else None

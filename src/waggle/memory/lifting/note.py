@@ -18,5 +18,7 @@ class Lifted:
     """Whether the words are the agent's, which the user agreed to."""
     revises: bool = False
     """Whether the user signalled a change of mind."""
+    retracted: str = ""
+    """The last exchange, when the user took it back without saying what it was: "scratch that"."""
     faulted: tuple[str, ...] = ()
     """What the user found fault with in the same breath, which may be the choice that this one replaces."""

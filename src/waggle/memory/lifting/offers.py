@@ -9,7 +9,7 @@ from waggle.memory.lifting.wording import pattern, phrases, plain
 _READ_FROM_THE_END = 4000
 _EMPHASIS = re.compile(r"\*\*")
 _LABELLED = re.compile(
-    r"(?i)(?:[-*] |#+ )?(?:(?:option|approach) (\d|[a-f])\b[.):\s–—-]*|[(|]? ?(\d|[a-f]) ?[.):|] +)(.*)"
+    r"(?i)(?:[-*] |#+ )?(?:(?:option|approach) (\d|[a-f])\b[.):\s–—-]*|[(|]? ?(\d|[a-f]|i{1,3}) ?[.):|] +)(.*)"
 )
 _BULLETED = re.compile(r"(?:[-*•] +|\| *(?![-:| ]))(.+)")
 _INLINE_LABEL = re.compile(r"(?i)(?:^|(?<=\s))(?:\(?([1-6a-f])\)|option ([1-6a-f])\b(?::|,| is)?) ")
@@ -21,12 +21,13 @@ _EITHER = pattern(r"""
 """)
 _RECOMMENDS = phrases(r"""
     i(?: would)?(?: \w+ly| still)? (?:recommend|suggest|propose|lean|favou?r|vote|advise)
-    |i would(?: \w+ly| just| still)? (?:use|go|pick|choose|standardi[sz]e|switch|move|adopt|keep|store|put|stick|prefer
-    |make|reach|start with|take|model|treat)
+    |i would(?! (?:need|have|like|not|be|expect|guess|say|love|want)\b) \w+
+    |^(?:adopt|standardi[sz]e|go with|consider)|makes the most sense|(?:simplest|best) thing|one option is
     |my (?:recommendation|suggestion|pick|vote|preference|proposal|advice)|recommended|(?:recommendation|proposal)(?=:)
-    |(?:best|better|right|natural|good|safest|simplest|cleanest) (?:fit|choice|option|approach|bet|default|way)
+    |(?:best|better|right|natural|good|safest|simplest|cleanest) (?:fit|choice|option|approach|bet|default|way|tool)
+    |would (?:suit|fit|work well|be (?:my|the|a good|ideal|better|simpler))|(?:fits|suits) (?:best|well|you|this)
     |(?:how|what) about|should (?:all|every)|is the (?:usual|standard|obvious) (?:choice|pick|way|tool)
-    |(?:i|we) (?:could|can) [^.]{0,80}\b(?:every\w*|all|across|throughout|\w+-wide)
+    |(?:(?:i|we|you) (?:could|can)|should i) [^.]{0,80}\b(?:every\w*|all|across|throughout|\w+-wide)
     |we (?:should|could) (?:use|adopt|standardi[sz]e|switch|move|store|make|require)
     |(?:shall|should) (?:i|we) (?:adopt|standardi[sz]e|go with|switch)|(?:shall|should) we use
     |want (?:me )?to (?:adopt|standardi[sz]e|go with)
@@ -34,13 +35,12 @@ _RECOMMENDS = phrases(r"""
 """)
 # Things done once, which nobody needs to be told of next week.
 CHORE = pattern(r"""
-    (?:^|\b(?:recommend|suggest|propose|would|me to|shall i|should i|i can|could)(?: that)?(?: we| you| i)? )
-    (?:just |first |then |now )?
-    (?:(?:re-?)?(?:run|start|try|tri|build|install|generat|bas|load|boot|open)|commit|push|fix|delet|remov|revert|clear
-    |check|look|investigat|renam|skip|wait|leav|stop|continu|clean|show|print|test|read|review|merg|squash|roll|kill
-    |extract|inlin|tidy|refactor|downgrad|patch|bump|updat|stash|ignor|retry|debug|profil|verify|tak\w+ a look
-    |add\w* (?:an? |some |more )?(?:\w+ )?
-    (?:test|log|comment|todo|check|guard|print)|writ\w+ (?:the |a )?test)(?:e|s|[a-z]?ing|e?d)?\b
+    (?:^|\b(?:recommend|suggest|propose|would|me to|shall i|should i|i can|could)(?: that)?(?: we| you
+    | i)? )(?:just |first |then |now )?(?:(?:re-?)?(?:run|start|try|tri|build|install|generat|bas|load|boot|open)|commit
+    |push|fix|delet|remov|revert|clear|check|look|investigat|renam|skip|wait|leav|stop|continu|clean|show|print|test
+    |read|review|merg|squash|roll|kill|extract|split|wrap|inlin|tidy|refactor|downgrad|patch|bump|updat|stash|ignor
+    |retry|debug|profil|verify|tak\w+ a look|add\w* (?:an? |some |more )?(?:\w+ )?(?:test|log|comment|todo|check|guard
+    |print)|writ\w+ (?:the |a )?test)(?:e|s|[a-z]?ing|e?d)?\b
 """)
 
 
@@ -77,6 +77,7 @@ def _listed(lines: list[str]) -> tuple[list[int], dict[str, str]]:
     for index, line in enumerate(lines):
         if item := _LABELLED.match(line):
             label = (item[1] or item[2]).lower()
+            label = str(len(label)) if label[0] == "i" else label
             if label in "1a":
                 places, options = [], {}
             if label not in options:

@@ -32,6 +32,7 @@ _SOMEONE_ELSES = phrases(r"""
 _RULES_AHEAD = phrases(r"""
     rules?|conventions?|polic(?:y|ies)|standards|guidelines|constraints|non-negotiables|principles|decisions|decided
     |agreed|settled|to remember|keep in mind|from now on|going forward|how we (?:work|do)|house style|always|never
+    |(?:for|to|in|on) (?:every|all|any)|ground rules|preferences|standing
 """)
 _FOR_ONE_TASK = phrases(
     r"for (?:now|today)|th(?:is|e) (?:task|pr|ticket|run|change|game|story)|should we|lint\w*|firewall|validation"

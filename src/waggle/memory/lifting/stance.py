@@ -5,21 +5,22 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from waggle.memory.lifting import cues
+from waggle.memory.lifting.names import named
 from waggle.memory.lifting.note import LONGEST_NOTE, SUBJECT_MARK
 from waggle.memory.lifting.wording import pattern, plain, terms
 
 _END = r"(?=[,;:!()]|\.(?: |$)| - |$| (?:and|but|so|because|since|as|after all|in favou?r of|use|we|go with)\b)"
 _REFUSED = pattern(rf"""
     \b(?:instead of|rather than|no longer|no more|never|not|cannot|no|nobody|avoid|stop(?:ped)?|without|away from
-    |replaces|done with|take back(?! the no)|get rid of|giv\w+ up on|rip\w* out) (.+?){_END}
+    |replaces|leaving|done with|take back(?! the no)|get rid of|giv\w+ up on|rip\w* out) (.+?){_END}
     |\b(?:(?:drop|scrap|ditch|abandon|forget|retir)(?:e|p?ing|p?ed)?|scratch|replac\w+|swap\w*|(?:mov|migrat)\w+ off
     |(?:switch|mov|migrat|chang)\w*[ ]
     (?:\w+ ){{0,3}}?from|prefer \S+ (?:over|to)) (?:about )?(.+?)(?:{_END}|(?= (?:with|for|to)\b))
     |(?<!\S)((?:[\w.+#/-]+ ){{1,3}})(?:is|are|was) (?:now |\w+ly )?(?:(?:out|off|gone|dead|dropped){_END}|banned
-    |forbidden|disabled|a mistake|off.limits)
+    |forbidden|disabled|optional|a mistake|off.limits)
 """)
 _PURPOSE = pattern(r"""
-    \b(?:for|in|on|as) ((?:[\w./-]+ ){0,3}?[\w./-]+)(?=[,;:.!]|$| (?:we|use|is|are|instead|and|not|from)\b)
+    \b(?:for(?! an? )|in|on|as) ((?:[\w./-]+ ){0,3}?[\w./-]+)(?=[,;:.!]|$| (?:we|use|is|are|instead|and|not|from)\b)
     |^((?:[\w./-]+ ){1,3}?)(?:uses?|runs? on|will use|stays? on)\b
 """)
 _CHOSEN = pattern(r"""
@@ -32,7 +33,6 @@ _SUBJECT = pattern(r"""
     (?:(?:is|are) going to be|will (?:be|use)|must|should|is|are|do(?:es)? not|never|cannot|uses?
     |go(?:es)? (?:in|on|to|through)|lives? in|runs?|listens?|needs?|requires?|has|have)[ ]
 """)
-_CAPITALISED = pattern(r"(?<=[\w,:] )[a-z]?[A-Z][\w.+#-]*|^[A-Z][\w.+#-]*(?= is (?:the|our) | for |[:,])")
 _NUMBERS = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "eight": 8, "ten": 10}
 _NUMBER_WORD = re.compile(rf"\b(?:{'|'.join(_NUMBERS)})\b")
 _BEFORE_UNIT = re.compile(r"(?<=\d)(?=(?:ms|s|m|h|d|[kmg]b)\b)")
@@ -41,25 +41,9 @@ _UNTELLING = frozenset(
     always never ever use using used now going forward go goes lets decided decision agreed settled rule convention
     policy repo repository project codebase here everywhere anywhere every everything need want make sure remember stick
     chose instead rather actually switch switching good future new longer anymore stay keep thing call prefer enough
-    whole fine ok okay allowed idea plan mind changed cannot must back altogether entirely enabled required
+    whole fine ok okay allowed idea plan mind changed cannot must done time back altogether entirely enabled required
     """)
 )
-# Values that exclude one another, for when two notes name one each and nothing else says that they compete.
-_FAMILIES = """
-    npm pnpm yarn bun, pip poetry uv pipenv pdm conda, tabs spaces, maven gradle bazel, cmake meson,
-    postgres mysql mariadb sqlite mongodb dynamodb, rest graphql grpc trpc, jest vitest mocha, pytest unittest,
-    rspec minitest, cypress playwright selenium, react vue svelte angular, redux zustand mobx jotai, riverpod bloc,
-    webpack vite esbuild rollup parcel, django flask fastapi, express fastify koa hono, helm kustomize,
-    prisma drizzle typeorm sequelize knex, terraform pulumi cloudformation cdk opentofu, aws gcp azure hetzner,
-    vercel netlify heroku fly.io, kafka rabbitmq sqs nats, celery rq huey dramatiq, avro protobuf, jwt sessions,
-    yaml toml json xml, black ruff, prettier biome, tailwind styled-components sass, redis memcached, nginx caddy,
-    camelcase snake_case kebab-case pascalcase, british american, pandas polars, pytorch tensorflow jax, semver calver,
-    moment dayjs date-fns luxon, jenkins circleci buildkite travis, github gitlab bitbucket, electron tauri,
-    python golang rust java kotlin ruby typescript javascript, mit gpl agpl bsd, squash rebase, singular plural, lf crlf,
-    single double, true false, public private, main master trunk, utc local, seconds milliseconds,
-    monday tuesday wednesday thursday friday saturday sunday, hourly daily nightly weekly monthly quarterly yearly
-"""
-FAMILY = {term: number for number, family in enumerate(_FAMILIES.split(",")) for term in terms(family)}
 
 
 @dataclass(frozen=True)
@@ -75,7 +59,7 @@ class Stance:
     chosen: frozenset[str]
     """What the note picks: the "redis" of "we use Redis for caching"."""
     names: frozenset[str]
-    """The wanted terms that are products, going by their capitals or by `FAMILY`."""
+    """The wanted terms that are products."""
 
 
 @lru_cache(maxsize=1024)
@@ -95,10 +79,14 @@ def stance_of(text: str) -> Stance:
         subject=telling("".join(_SUBJECT.findall(bare)[:1])),
         topic=telling(f"{bare} {question}"),
         chosen=telling(" ".join(found[1] or found[2] for found in _CHOSEN.finditer(kept))),
-        names=wanted & (telling(" ".join(_CAPITALISED.findall(typed)).lower()) | FAMILY.keys()),
+        names=wanted & telling(" ".join(named(typed))),
     )
 
 
 def telling(said: str) -> frozenset[str]:
     """The terms of `said` that tell one note from another."""
-    return frozenset(terms(said.replace("postgresql", "postgres"))) - _UNTELLING
+    return frozenset(terms(said.replace("postgresql", "postgres").replace("https", "tls"))) - _UNTELLING
+
+
+def numbers(among: frozenset[str]) -> frozenset[str]:
+    return frozenset(term for term in among if term[0].isdigit())

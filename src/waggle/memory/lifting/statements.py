@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 
-from waggle.memory.lifting import cues
+from waggle.memory.lifting import cues, revision
 from waggle.memory.lifting.note import LONGEST_NOTE, Kind
 from waggle.memory.lifting.speech import Sentence
-from waggle.memory.lifting.wording import CLAUSE, pattern, phrases, plain, terms, unquoted
+from waggle.memory.lifting.wording import pattern, phrases, plain, terms, unquoted
 
 _CHATTER = pattern(r"""(?i)^(?:
     (?:ok(?:ay)?|k|oh|ah|ugh|hm+|um+|hey|hi|yeah|yep|yes|nope|nah|and|but|so|also|actually|btw|by the way|fyi|alright
@@ -16,14 +16,16 @@ _CHATTER = pattern(r"""(?i)^(?:
     |(?:no|well|right|fine|good|great|cool|nice|sure|wait|look|sorry|again|remember|note|important|heads up|good catch
     |for the record|just so you know|one (?:more|last|other) [\w ]{3,20}?|for future reference) ?[,:!-]\s+
 )+""")
+_REMEMBER = pattern(r"""(?i)
+    (?:(?:and|also|oh|please|btw),? )*(?:remember|(?:keep|bear) in mind)(?: that|:) (?!time|i\b|\w+ (?:i|we|you|from) )
+""")
 _JOINT = re.compile(r"[,;:] +(?:and |but |so )?| [-–—] | (?:but|so) (?!that\b)| and (?=remember|from now|always|never)")
 _ERRAND = pattern(r"""
-    ^(?:(?:now|just|then|go|first) )?(?:(?:can|could|would) you(?! (?:always|never))
-    |you (?:just|\w+ed|made|put|did|wrote)
-    |i (?:see|saw|noticed|know i said)|yours|fix|add|rewrite|redo|revert|undo|remove|rename|update|change|check|port
-    |move
-    |implement|create|build|set (?:it |that )?up|wire|start|swap|convert|lose|take (?:it|that)|get rid|carry on|go ahead
-    |scaffold|refactor|finish|rip|delete|clean|try|show|tell|let me|looks? (?:good|fine)|that works|inline|hurry)\b
+    ^(?:(?:now|just|then|go|first) )?(?:(?:can|could|would) you(?! (?:always|never))|you (?:just|\w+ed|made|put|did
+    |wrote)|i (?:see|saw|noticed|know i said)|yours|fix|add|rewrite|redo|revert|undo|remove|rename|update|change(?! of)
+    |check|port|move|search|implement|create|build|set (?:it |that )?up|wire|start|swap|convert|lose|take (?:it|that)
+    |get rid|carry on|go ahead|scaffold|refactor|finish|rip|delete|clean|try|show|tell|let me|looks? (?:good|fine)
+    |that works|inline|hurry)\b
 """)
 _MENTIONS = pattern(r"""
     ^(?:write|add|find|check|test|verify|assert|list|show|grep|search|explain|document|draft|make (?:it|the)|change
@@ -31,14 +33,17 @@ _MENTIONS = pattern(r"""
     |^i (?:always|never) (?!want)|^in (?!this|our|the|my|all|any|general|future)\w+ you\b
 """)
 _ASIDE_IN_BRACKETS = re.compile(r" \(([^()]{20,300})\)")
-_POINTS_BACK = pattern(rf"""
+_POINTS_BACK = pattern(r"""
     ^(?:it|its|that|they|those|these|this (?:is|was|must|should|has|one))\b
-    |^(?:[\w ]{{0,20}}[,:] )?(?:(?:we|you|lets|always|never|ever|do|not|must|should|will|are|from now on) )+
+    |^(?:[\w ]{0,20}[,:] )?(?:(?:we|you|lets|always|never|ever|do|not|must|should|will|are|from now on) )+
     \w+(?: with| to| on)? (?:it|that|this|them|those|these)(?: (?:again|way|one|file|folder|like|in|on|to|by|for)\b|\W*$
     |,)
-    |\bfor (?:that|this)\W*$|{CLAUSE}(?:make|do) (?:it|that|this) (?:a|the|our|every|from)\b
+    |\bfor (?:that|this)\W*$|^(?:keep|stick) to (?:that|it|this)\b
+    |^(?:\w+,? ){0,3}(?:make|do) (?:it|that|this) (?:a|the|our|every|from)\b(?! \w+ (?:to|that)\b)
 """)
-_SELF_CONTAINED = pattern(r"^this is an? |^it is (?:forbidden|mandatory|our|policy)|^(?:it|that) is \w+ we ")
+_SELF_CONTAINED = pattern(
+    r"^this is an? |^it is (?:forbidden|mandatory|obligatory|important|our|policy|going to be)|^(?:it|that) is \w+ we "
+)
 _NO_SUBJECT = frozenset(
     terms("""
     always never ever use way thing rule convention policy standard decided decision settled final agreed going go
@@ -72,7 +77,8 @@ def stated(sentences: list[Sentence]) -> Iterator[tuple[Kind, str]]:
     if _FICTION.search(" ".join(said[:2])):
         return
     document = len(sentences) >= _DOCUMENT_SENTENCES or sum(map(len, said)) > _DOCUMENT_CHARACTERS
-    setting = cues.Setting(revising=cues.changes_mind(" ".join(said), plainly=True) and not document, document=document)
+    revising = not document and any(revision.changes_mind(each, plainly=True) for each in said)
+    setting = cues.Setting(revising=revising, document=document)
     short = (sentence for sentence in sentences if len(sentence.text) <= 2 * LONGEST_NOTE)
     for _, line in groupby(short, key=lambda sentence: sentence.line):
         yield from _notes(list(line), setting)
@@ -83,7 +89,7 @@ def _notes(line: list[Sentence], setting: cues.Setting) -> list[tuple[Kind, str]
     notes: list[tuple[Kind, str]] = []
     before: str | None = ""  # The sentence before, or None when it is part of the last note.
     for sentence in line:
-        kind, text = _judged(sentence, setting)
+        kind, text = _judged(sentence, replace(setting, aside=bool(notes)))
         if before is None and _continues(notes[-1][1], text, sentence, is_note=bool(kind), revising=setting.revising):
             notes[-1] = (notes[-1][0], _joined(notes[-1][1], text))
         elif kind and (whole := _completed(text, before or "")) and len(whole) <= LONGEST_NOTE:
@@ -99,7 +105,7 @@ def _completed(text: str, before: str) -> str | None:
     earlier = plain(unquoted(before))
     usable = _has_subject(before) and not cues.ruled_out(earlier)
     if not _leans(text):
-        return _joined(before, text) if usable and cues.changes_mind(earlier, plainly=True) else text
+        return _joined(before, text) if usable and revision.changes_mind(earlier, plainly=True) else text
     # "Tabs in Makefiles. That's the rule." has a subject. "Fix the pager. That's final." has only an errand.
     return _joined(before, text) if usable and (_has_subject(text) or not _ERRAND.match(earlier)) else None
 
@@ -109,8 +115,8 @@ def _judged(sentence: Sentence, setting: cues.Setting) -> tuple[Kind | None, str
     for part in (*_ASIDE_IN_BRACKETS.findall(sentence.text), sentence.text):
         text = _without_errands(_CHATTER.sub("", part))
         # "btw" and "remember" are no part of the note, but they show that it is meant to be kept.
-        aside = bool(cues.ASIDE.search(part.lower()))
-        announced = sentence.announced and part is sentence.text
+        aside = setting.aside or bool(cues.ASIDE.search(part.lower()))
+        announced = (sentence.announced and part is sentence.text) or bool(_REMEMBER.match(part))
         typed = unquoted(text)
         said = plain(typed)
         kind = cues.kind_of(typed, said, replace(setting, announced=announced, aside=aside))

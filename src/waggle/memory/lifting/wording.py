@@ -12,6 +12,7 @@ _SPELLED_OUT = {
     "doesnt": "does not", "didnt": "did not", "isnt": "is not", "arent": "are not", "shouldnt": "should not",
     "let's": "lets", "im": "i am", "ive": "i have", "weve": "we have", "thats": "that is", "theres": "there is",
     "gonna": "going to", "gotta": "have to", "wanna": "want to", "u": "you", "w/": "with",
+    "thru": "through", "mustnt": "must not",
 }  # fmt: skip
 _ENDINGS = {"n't": " not", "'re": " are", "'ll": " will", "'ve": " have", "'m": " am", "'d": " would"}
 _CONTRACTION = re.compile(rf"\b(?:{'|'.join(_SPELLED_OUT)})(?![\w'/-])|(?:{'|'.join(_ENDINGS)})\b")
