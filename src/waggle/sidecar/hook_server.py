@@ -56,10 +56,10 @@ def _answer(connection: socket.socket, hooks: Hooks) -> None:
         with connection.makefile("rb") as request:
             head_size, payload_size = (min(int(size), 2 * MAX_BYTES) for size in request.readline(40).split())
             head, data = request.read(head_size), request.read(payload_size)
-        tool_id, at, *variables = os.fsdecode(head).split("\0")
+        tool_id, at, parent, *variables = os.fsdecode(head).split("\0")
         env = dict(variable.partition("=")[::2] for variable in variables)
         payload = read_payload(data)
-        reply = hooks.handle(tool_id, from_micros(int(at)), env, payload) if payload else b""
+        reply = hooks.handle(tool_id, from_micros(int(at)), env, payload, int(parent)) if payload else b""
     except Exception:
         log.exception("A hook event could not be handled")
     else:
