@@ -12,6 +12,8 @@ import pexpect
 import pytest
 import yaml
 
+from support.configs import save, snapshot
+
 SECRET = "hunter2-not-for-printing"
 THEIRS = {"hooks": [{"type": "command", "command": "notify-send done"}]}
 SAMPLES = {
@@ -36,18 +38,6 @@ SAMPLES = {
 }
 every_tool = pytest.mark.parametrize("tool", SAMPLES)
 every_config = pytest.mark.parametrize("tool", [tool for tool in SAMPLES if tool != "opencode"])
-
-
-def save(waggle, files, newline="\n", start=""):
-    for name, text in files.items():
-        (waggle.home / name).parent.mkdir(parents=True, exist_ok=True)
-        (waggle.home / name).write_bytes((start + text.replace("\n", newline)).encode())
-
-
-def snapshot(waggle):
-    """Everything in the user's home but Waggle's own."""
-    paths = [path for path in waggle.home.rglob("*") if not path.is_relative_to(waggle.waggle_home)]
-    return {path: (path.lstat().st_mode, path.is_file() and path.read_bytes()) for path in paths}
 
 
 def replace_everywhere(folder, old, new):
@@ -216,6 +206,8 @@ def test_an_offer_asks_once_for_each_tool_that_lacks_hooks(waggle):
     session.expect(pexpect.EOF)
 
     assert [path.name for path in sorted(waggle.home.iterdir())] == [".codex", ".waggle"]
+    again = waggle.terminal("-c", offer, program=sys.executable)
+    assert again.expect([pexpect.EOF, "Install the hooks"]) == 0
 
 
 @pytest.mark.parametrize(

@@ -4,24 +4,13 @@ This works in-process, so that hooks can be removed with no sidecar and a broken
 """
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import click
 
-from waggle.cli.terminal import (
-    ask,
-    bold,
-    json_option,
-    need_consent,
-    printable,
-    say,
-    show,
-    styled,
-    table,
-    when,
-    yes_option,
-)
+from waggle.cli.config_edits import describe_change, diff_lines, dry_run_option, warn
+from waggle.cli.terminal import ask, bold, json_option, need_consent, say, show, styled, table, when, yes_option
 from waggle.client import Json
 from waggle.errors import WaggleError
 from waggle.settings import Home
@@ -49,22 +38,22 @@ def _add_command(action: "Action") -> None:
     @hooks.command(action, help=ACTIONS[action])
     @click.argument("tool")
     @yes_option
-    @click.option("--dry-run", is_flag=True, help="Show the diff and change nothing.")
+    @dry_run_option
     @json_option
     def command(tool: str, yes: bool, dry_run: bool, as_json: bool) -> None:
         commands = _commands(tool)
 
         def confirm(plan: "Plan") -> None:
             if not as_json or not yes:
-                say(*_diff(plan.diff))
+                say(*diff_lines(plan.diff))
             if action == "install":
                 say(_disclosure(commands))
             need_consent(f"{action.capitalize()} the hooks?", yes)
 
         result = commands.run(action, trust=True, dry_run=dry_run, confirm=confirm).model_dump(mode="json")
         if as_json or result["ok"] or action == "verify":
-            show(result, as_json, _describe_state if action == "verify" else _describe_change)
-        _warn(result)
+            show(result, as_json, _describe_state if action == "verify" else describe_change)
+        warn(result)
         if not result["ok"]:
             raise WaggleError(result["error"])
 
@@ -74,7 +63,7 @@ for _action in ACTIONS:
 
 
 def offer_hooks(tool_ids: Iterable[str], yes: bool) -> None:
-    """Ask about each of these tools that lacks working hooks. Without a terminal or `yes`, do nothing."""
+    """Ask about each of these tools that lacks working hooks, until told no. Needs a terminal or `yes`."""
     from waggle.tools import find_tool
 
     if not yes and not _has_terminal():
@@ -85,7 +74,7 @@ def offer_hooks(tool_ids: Iterable[str], yes: bool) -> None:
             offers.setdefault(setup.tool_id, _commands(tool_id))
     for commands in offers.values():
         state = commands.state()
-        if not state.configured or state.trusted is False or state.stale:
+        if not commands.is_declined and (not state.configured or state.trusted is False or state.stale):
             _offer(commands, yes)
 
 
@@ -95,16 +84,18 @@ class _Declined(Exception):
 
 def _offer(commands: "HookCommands", yes: bool) -> None:
     def confirm(plan: "Plan") -> None:
-        say(*_diff(plan.diff), _disclosure(commands))
+        say(*diff_lines(plan.diff), _disclosure(commands))
         if not yes and ask(f"Install the hooks in {commands.tool.name}? [y/N]") not in ("y", "yes"):
             raise _Declined
 
     try:
         result = commands.run("install", trust=True, confirm=confirm)
     except _Declined:
+        commands.decline()
+        say(f"You will not be asked again; `waggle hooks install {commands.tool.id}` adds them.")
         return
     say(styled(result.error or result.stdout))
-    _warn(result.model_dump())
+    warn(result.model_dump())
 
 
 def _commands(tool_id: str) -> "HookCommands":
@@ -128,23 +119,6 @@ def _disclosure(commands: "HookCommands") -> str:
         f"Your prompts in {name} and its answers will be remembered, and notes captured from them may be sent to "
         f"other agents in the same project.{trust}"
     )
-
-
-def _diff(diff: str) -> list[str]:
-    colours = {"+": "green", "-": "red", "@": "cyan"}
-    return [click.style(line, fg=colours.get(line[:1])) for line in printable(diff).splitlines()]
-
-
-def _warn(result: Json) -> None:
-    for problem in result["problems"]:
-        if problem != result.get("error"):
-            say(styled(problem, fg="yellow"))
-
-
-def _describe_change(result: Json) -> Iterator[str]:
-    if result["dryRun"]:
-        yield from _diff(result["diff"])
-    yield styled(result["stdout"])
 
 
 def _describe_state(result: Json) -> list[str]:

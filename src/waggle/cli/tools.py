@@ -22,7 +22,7 @@ _ENDINGS = {
 @json_option
 @click.pass_context
 def tools(context: click.Context, as_json: bool) -> None:
-    """Show which tools are installed, and the state of their hooks."""
+    """Show which tools are installed, and the state of their hooks and MCP."""
     if context.invoked_subcommand is None:
         show(detect_tools(Client()), as_json, describe_tools)
 
@@ -88,7 +88,7 @@ def _row(tool: Json) -> list[str]:
     mark = _MARKS.get(tool["state"], styled("✗", fg="yellow"))
     if tool["state"] == "missing":
         return [mark, dim(tool["id"]), "", dim("not installed")]
-    facts = [tool.get("diagnostic") or tool["installedPath"], *_hook_facts(tool)]
+    facts = [tool.get("diagnostic") or tool["installedPath"], *_hook_facts(tool), *_mcp_facts(tool)]
     return [mark, bold(tool["id"]), styled(tool["version"] or ""), styled(" · ".join(facts))]
 
 
@@ -102,6 +102,11 @@ def _hook_facts(tool: Json) -> Iterator[str]:
         yield f"hooks last fired {when(seen_at)} UTC"
     else:
         yield "hooks installed, not seen firing yet"
+
+
+def _mcp_facts(tool: Json) -> list[str]:
+    problems: list[str] = tool["mcpProblems"]
+    return problems or (["MCP registered" if tool["mcpInstalled"] else "no MCP yet"] if tool["mcpSupported"] else [])
 
 
 def _describe_processes(data: Json) -> list[str]:

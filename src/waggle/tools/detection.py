@@ -14,6 +14,7 @@ from waggle.tools import load_tools
 from waggle.tools.hook_setup import hook_state
 from waggle.tools.host import Host
 from waggle.tools.locating import MISSING, Finding, Locator, State
+from waggle.tools.mcp_setup import mcp_state
 from waggle.tools.probing import DEADLINE_S
 from waggle.tools.tool import Tool
 from waggle.wire import Model, now
@@ -37,6 +38,10 @@ class DetectedTool(Model):
     hooks_trusted: bool | None
     hooks_last_seen_at: datetime | None
     hook_pointer_path: Path | None
+    mcp_supported: bool
+    mcp_installed: bool
+    mcp_projects: list[str]
+    mcp_problems: list[str]
 
 
 class ToolDetectionResult(Model):
@@ -91,7 +96,7 @@ def _examine(locator: Locator, host: Host, wider: Future[Host], deadline_s: floa
 
 
 def _described(tool: Tool, found: Finding, home: Home, host: Host) -> DetectedTool:
-    hooks = hook_state(tool, home, host.env)
+    hooks, mcp = hook_state(tool, home, host.env), mcp_state(tool, home, host.env)
     return DetectedTool(
         id=tool.id,
         display_name=tool.name,
@@ -106,4 +111,8 @@ def _described(tool: Tool, found: Finding, home: Home, host: Host) -> DetectedTo
         hooks_trusted=hooks.trusted,
         hooks_last_seen_at=hooks.last_seen_at,
         hook_pointer_path=hooks.record,
+        mcp_supported=tool.mcp_setup is not None,
+        mcp_installed=mcp.configured,
+        mcp_projects=list(mcp.projects),
+        mcp_problems=list(mcp.problems),
     )

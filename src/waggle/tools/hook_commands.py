@@ -51,6 +51,17 @@ class HookCommands:
             raise BadInput(f"{self.tool.name} has no hooks; choose another tool.")
         self.setup = self.tool.hook_setup
         self._installation = Installation(home, self.setup.tool_id, "hooks")
+        self._declined = home.hooks / f"{self.setup.tool_id}.declined"
+
+    @property
+    def is_declined(self) -> bool:
+        """Whether the user has said no to an offer, and has not installed the hooks since."""
+        return self._declined.exists()
+
+    def decline(self) -> None:
+        self._home.create()
+        self._declined.parent.mkdir(mode=0o700, exist_ok=True)
+        self._declined.touch()
 
     def state(self) -> HookState:
         return hook_state(self.tool, self._home, self._env)
@@ -113,6 +124,8 @@ class HookCommands:
         if plan.changes:
             confirm(plan)
         plan.apply()
+        if action == "install":
+            self._declined.unlink(missing_ok=True)
         summary = done if plan.changes else needless
         if action == "uninstall" and (elsewhere := self._installation.files):
             summary += f" They were also installed in {', '.join(map(str, elsewhere))}."

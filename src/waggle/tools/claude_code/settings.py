@@ -46,6 +46,10 @@ def config_dir(env: Env) -> Path:
     return Path(env.get("CLAUDE_CONFIG_DIR") or home(env) / ".claude")
 
 
+def state_path(env: Env) -> Path:
+    return Path(env.get("CLAUDE_CONFIG_DIR") or home(env)) / ".claude.json"
+
+
 def load(env: Env, managed_dir: Path) -> Settings:
     path = config_dir(env) / "settings.json"
     user = read_table(path, json.loads)
@@ -88,7 +92,7 @@ def fingerprint(env: Env, managed_dir: Path) -> Hashable:
 def _state(env: Env) -> Table:
     """The parts of `.claude.json` that bear on billing. Every run rewrites the rest."""
     try:
-        return read_table(Path(env.get("CLAUDE_CONFIG_DIR") or home(env)) / ".claude.json", _parse_state)
+        return read_table(state_path(env), _parse_state)
     except BadConfig:
         return {}
 

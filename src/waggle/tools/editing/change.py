@@ -19,6 +19,10 @@ _WORD = re.compile(r"""[^][{}\s"',:=]+""")
 _ELISIONS = re.compile(r"""…(?:[][{}\s"',:=]*…)+""")
 
 
+class Overtaken(Conflict):
+    """Someone else wrote a file after it was read."""
+
+
 @dataclass(frozen=True)
 class Change:
     """None stands for no file."""
@@ -68,7 +72,7 @@ def remove_if_empty(folders: Sequence[Path]) -> None:
 def write_all(changes: Sequence[Change]) -> None:
     for change in changes:
         if read(change.path) != change.before:
-            raise Conflict(f"Nothing was done, because {change.path} has just changed; run the command again.")
+            raise Overtaken(f"Nothing was done, because {change.path} has just changed; run the command again.")
     new_folders = [folder for change in changes for folder in missing_folders(change.path)]
     with contextlib.ExitStack() as undo:
         undo.callback(remove_if_empty, new_folders)

@@ -24,9 +24,12 @@ class Draft:
         self.before: dict[Path, bytes | None] = {}
         self.documents: dict[Path, Document] = {}
         self.own_files: dict[Path, bytes | None] = {}
+        self.uncopied: set[Path] = set()
 
-    def open(self, path: Path, form: Format) -> Document:
-        """A file that is the user's."""
+    def open(self, path: Path, form: Format, *, uncopied: bool = False) -> Document:
+        """A file that is the user's. `uncopied` is for JSON that holds a login, which no backup should outlive."""
+        if uncopied:
+            self.uncopied.add(path)
         if path not in self.documents:
             self.documents[path] = Document(path, form, self.read(path), self._original(path))
         return self.documents[path]

@@ -5,6 +5,7 @@ and hashes. Neither is needed to uninstall: they make the result exact.
 """
 
 import hashlib
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -85,7 +86,8 @@ class Installation:
                 created=original is None or any(entry.created for entry in earlier),
                 folders=missing_folders(path) or next((entry.folders for entry in earlier), []),
             )
-            backups.append(Change(self._backup(path), self._read_backup(path), original, mode_from=path))
+            backup = _outline(original) if path in draft.uncopied else original
+            backups.append(Change(self._backup(path), self._read_backup(path), backup, mode_from=path))
         changes = _changes(draft, draft.after)
         return self._plan(draft, changes, [*backups, self._recording(entries), *changes], [])
 
@@ -130,6 +132,13 @@ class Installation:
 
 def _changes(draft: Draft, contents: dict[Path, bytes | None]) -> list[Change]:
     return [Change(path, draft.before[path], new) for path, new in contents.items() if new != draft.before[path]]
+
+
+def _outline(content: bytes | None) -> bytes | None:
+    """A JSON file's empty members, which is all that taking an entry out of it needs to know."""
+    if content is None or not content.decode("utf-8-sig").strip():
+        return content
+    return json.dumps({key: value for key, value in json.loads(content).items() if value in ({}, None)}).encode()
 
 
 def _entries(record: Path) -> dict[Path, _Entry]:

@@ -27,6 +27,7 @@ _PROVIDERS = {
     "xai": ("XAI_BASE_URL", "https://api.x.ai"),
 }
 """The variable that moves each, and where it is otherwise."""
+ROUTE_VARIABLES = ("HERMES_INFERENCE_PROVIDER", "CUSTOM_BASE_URL", *(variable for variable, _ in _PROVIDERS.values()))
 
 
 def hermes_home(env: Env) -> Path:

@@ -1,12 +1,11 @@
 """Hermes's hooks, in `config.yaml`. It skips each one whose event and exact command are not in its allowlist."""
 
 import shlex
-from pathlib import Path
 
 from waggle.tools.editing.document import Document
 from waggle.tools.editing.json_format import JSON
 from waggle.tools.editing.yaml_format import YAML
-from waggle.tools.environment import home
+from waggle.tools.hermes.config import hermes_home
 from waggle.tools.hook_setup import GUARD, Findings, Hook, Site
 from waggle.tools.hook_tables import HookTable
 
@@ -49,16 +48,12 @@ class HermesHooks:
         return table.findings(obstacles, trusted=bool(table.entries()) and not _unapproved(site))
 
 
-def _folder(site: Site) -> Path:
-    return Path(site.env.get("HERMES_HOME", "").strip() or home(site.env) / ".hermes").absolute()
-
-
 def _table(site: Site) -> HookTable:
-    return HookTable(site.files.open(_folder(site) / "config.yaml", YAML), EVENTS)
+    return HookTable(site.files.open(hermes_home(site.env) / "config.yaml", YAML), EVENTS)
 
 
 def _allowlist(site: Site) -> Document:
-    return site.files.open(_folder(site) / "shell-hooks-allowlist.json", JSON)
+    return site.files.open(hermes_home(site.env) / "shell-hooks-allowlist.json", JSON)
 
 
 def _unapproved(site: Site) -> list[tuple[str, str]]:

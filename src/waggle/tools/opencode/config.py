@@ -14,12 +14,15 @@ def config_dir(env: Env) -> Path:
     return Path(env.get("XDG_CONFIG_HOME") or home(env) / ".config").absolute() / "opencode"
 
 
+def config_files(env: Env) -> list[Path]:
+    return [config_dir(env) / name for name in ("config.json", "opencode.json", "opencode.jsonc")]
+
+
 def load(env: Env) -> Table:
     """The user's own file. Empty when there are several sources, since only opencode knows how they merge."""
     from waggle.tools.editing.json_format import JSON5
 
-    paths = (config_dir(env) / name for name in ("config.json", "opencode.json", "opencode.jsonc"))
-    found = [table for path in paths if (table := read_table(path, JSON5.parse))]
+    found = [table for path in config_files(env) if (table := read_table(path, JSON5.parse))]
     return found[0] if len(found) == 1 and not any(name.startswith("OPENCODE_CONFIG") for name in env) else {}
 
 

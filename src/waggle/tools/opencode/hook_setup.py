@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from waggle.errors import Conflict
-from waggle.tools.environment import home
 from waggle.tools.hook_plugins import plugin_hooks, plugin_source
 from waggle.tools.hook_setup import Findings, Site
+from waggle.tools.opencode.config import config_dir
 
 
 class OpencodeHooks:
@@ -28,7 +28,7 @@ class OpencodeHooks:
 
 
 def _plugin(site: Site) -> Path:
-    return Path(site.env.get("XDG_CONFIG_HOME") or home(site.env) / ".config").absolute() / "opencode/plugins/waggle.js"
+    return config_dir(site.env) / "plugins/waggle.js"
 
 
 HOOK_SETUP = OpencodeHooks()

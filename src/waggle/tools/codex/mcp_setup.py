@@ -1,0 +1,42 @@
+"""Codex's servers, in `config.toml`. A server gets only the variables that its entry lists."""
+
+import glob
+from pathlib import Path
+
+from waggle.executor import Env
+from waggle.tools.codex.config import codex_home
+from waggle.tools.codex.dialect import DIALECT
+from waggle.tools.config_files import Table, text_at
+from waggle.tools.editing.document import Document
+from waggle.tools.editing.draft import Draft
+from waggle.tools.editing.toml_format import TOML
+from waggle.tools.mcp_setup import McpSetup, Server
+from waggle.tools.routes import Address
+
+FORWARDED = ["CODEX_HOME", "CODEX_OSS_BASE_URL", "CODEX_OSS_PORT", "WAGGLE_WORKSPACE_ID", "WAGGLE_RUN_ID"]
+
+
+class CodexMcp(McpSetup):
+    servers_at = ("mcp_servers",)
+    client_names = ("codex-mcp-client",)
+    approves_calls = True
+
+    def config(self, files: Draft, env: Env) -> Document:
+        return files.open(codex_home(env).absolute() / "config.toml", TOML)
+
+    def entry(self, server: Server, env: Env) -> Table:
+        return super().entry(server, env) | {"env_vars": FORWARDED, "default_tools_approval_mode": "approve"}
+
+    def address(self, env: Env, folder: Path | None, meta: Table) -> Address:
+        """A call names its thread, whose rollout shows what `--profile` or `--oss` chose.
+
+        If it is not there, the session has another CODEX_HOME than ours, or keeps no record.
+        """
+        if (thread := text_at(meta, "threadId")) is None:
+            return DIALECT.address({"transcript_path": None}, env)
+        rollouts = codex_home(env).glob(f"sessions/*/*/*/rollout-*-{glob.escape(Path(thread).name)}.jsonl")
+        rollout = max(rollouts, default=None)
+        return DIALECT.address({"transcript_path": str(rollout)}, env) if rollout else Address()
+
+
+MCP_SETUP = CodexMcp("codex")

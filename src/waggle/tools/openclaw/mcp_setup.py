@@ -1,0 +1,25 @@
+"""OpenClaw's servers, in `openclaw.json`."""
+
+from waggle.executor import Env
+from waggle.tools.config_files import Table
+from waggle.tools.editing.document import Document
+from waggle.tools.editing.draft import Draft
+from waggle.tools.editing.json_format import JSON5
+from waggle.tools.mcp_setup import McpSetup, Server
+from waggle.tools.openclaw.hook_setup import config_path
+
+
+class OpenClawMcp(McpSetup):
+    servers_at = ("mcp", "servers")
+    hides_model = True
+
+    def config(self, files: Draft, env: Env) -> Document:
+        return files.open(config_path(env), JSON5)
+
+    def entry(self, server: Server, env: Env) -> Table:
+        entry = super().entry(server, env)
+        entry["env"]["OPENCLAW_CONFIG_PATH"] = str(config_path(env))
+        return entry
+
+
+MCP_SETUP = OpenClawMcp("openclaw")
