@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
@@ -26,6 +26,12 @@ class Routing(Table):
 
 class Runs(Table):
     timeout_seconds: float = Field(default=1800, gt=0, le=7 * 86400)
+    stall_seconds: float = Field(default=600, gt=0)
+    """With no progress for this long a run is ended. It is warned of at a fifth of that."""
+    approval_seconds: float = Field(default=300, gt=0)
+    unanswered_approvals: Literal["deny", "hold"] = "deny"
+    at_once: int = Field(default=4, ge=1, le=100)
+    notify: bool = True
 
 
 class Search(Table):

@@ -14,7 +14,16 @@ Access = Literal["read-only", "workspace-write"]
 Category = Literal["coding", "review", "writing", "research", "analysis", "ops", "planning", "general"]
 AuthClass = Literal["subscription", "api_key", "gateway", "cloud_provider", "none", "unknown"]
 FailureKind = Literal[
-    "rate_limited", "quota", "auth", "provider", "timeout", "stalled", "bad_output", "unsupported_version", "crashed"
+    "rate_limited",
+    "quota",
+    "auth",
+    "provider",
+    "timeout",
+    "stalled",
+    "bad_output",
+    "unsupported_version",
+    "crashed",
+    "setup",
 ]
 
 LOCAL = "local"
@@ -34,6 +43,19 @@ class Profile:
     startup_s: float
     headless: bool = True
     questions_only: bool = False
+    resumes: bool = False
+    """Whether it can go on with an earlier session."""
+    streams: bool = True
+    """Whether it shows signs of life while it works. If not, only its deadline judges it."""
+
+
+class Mode(Model):
+    """One access mode of an executor, on this machine."""
+
+    refusal: str | None = None
+    """Why it cannot be enforced here, with the remedy. That rules the executor out."""
+    switched_off: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()
 
 
 class Readiness(Model):
@@ -60,6 +82,8 @@ class Readiness(Model):
     switched_off: tuple[str, ...] = ()
     """What the bare tool has and a supervised run does not."""
     notices: tuple[str, ...] = ()
+    modes: dict[Access, Mode] = {}
+    """What differs from one access mode to another."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +102,10 @@ class Job:
     readiness: Readiness
     hidden: tuple[Path, ...]
     """Folders that the agent must not read."""
+    writable: Path | None = None
+    """With write access, the one folder that it may change: a worktree at or above `cwd`, less its `.git`."""
+    session_id: str | None = None
+    """An earlier session to go on with, under this job's restrictions."""
 
 
 class Usage(Model):
@@ -127,7 +155,17 @@ class Notice(Model):
     text: str
 
 
-Event = Started | Message | ToolCall | ToolResult | Notice
+class Question(Model):
+    """The executor waits for leave to do something."""
+
+    type: Literal["question"] = "question"
+    id: str
+    name: str
+    text: str
+    """All that a person needs in order to decide: the whole command, or the path and the change."""
+
+
+Event = Started | Message | ToolCall | ToolResult | Notice | Question
 
 
 @dataclass(frozen=True)
@@ -138,6 +176,8 @@ class Outcome:
     failure: Failure | None = None
     usage: Usage | None = None
     model: str | None = None
+    session_id: str | None = None
+    """For a tool that names its session only at the end."""
     declined: bool = False
     """The executor ran properly and says that it has no answer."""
 
@@ -158,6 +198,24 @@ class Probe(Protocol):
         """The files that the bare tool would read in `cwd` of the checkout at `root`, and a supervised run does not."""
 
 
+class Control(Protocol):
+    """A job's line to its supervisor."""
+
+    @property
+    def stop(self) -> Flag:
+        """Set when the job must end."""
+
+    def emit(self, event: Event) -> None: ...
+
+    def pulse(self) -> None:
+        """Real progress with nothing to show yet, such as part of a message."""
+
+    def ask(self, question: Question, answered: Callable[[bool], None]) -> None:
+        """Returns at once. `answered` is called at most once, on any thread, with whether it is allowed."""
+
+    def withdraw(self, question_id: str) -> object: ...
+
+
 class Executor(Probe, Protocol):
-    def execute(self, job: Job, emit: Callable[[Event], None], stop: Flag) -> Outcome:
-        """Do the job, returning soon after `stop` is set. Nothing that it started outlives the call."""
+    def execute(self, job: Job, control: Control) -> Outcome:
+        """Do the job, returning soon after `control.stop` is set. Nothing that it started outlives the call."""

@@ -91,12 +91,12 @@ class User:
         return self.tool.command(job, Path(tempfile.mkdtemp(dir=self.folder)), frozenset(foreign))
 
     def replay(self, lines, exit_code=0, stderr="", **readiness):
-        reader = self.tool.reader(self.job(readiness=Readiness(installed=True, **readiness)))
+        reader = self.tool.reader(self.job(readiness=Readiness(installed=True, **readiness)), self.scratch)
         return follow(reader, lines, exit_code, stderr)
 
     def run(self, message="Look around.", *, readiness=None, foreign=(), **options):
         job = self.job(message, readiness=readiness or self.readiness(), **options)
-        command, reader, events = self.command(job, foreign), self.tool.reader(job), []
+        command, reader, events = self.command(job, foreign), self.tool.reader(job, self.scratch), []
         with tempfile.TemporaryFile("w+") as stderr:
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": stderr}
             with subprocess.Popen(command.argv, cwd=job.cwd, env=command.env, process_group=0, **pipes) as process:

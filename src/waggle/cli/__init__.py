@@ -9,7 +9,16 @@ from waggle import __version__
 from waggle.errors import WaggleError
 
 SECTIONS = {
-    "Tasks": {"run": "tasks", "propose": "tasks", "proposals": "tasks", "runs": "runs", "executors": "executors"},
+    "Tasks": {
+        "run": "tasks",
+        "propose": "tasks",
+        "proposals": "tasks",
+        "runs": "runs",
+        "approvals": "approvals",
+        "handoff": "handoff",
+        "setup": "changes",
+        "executors": "executors",
+    },
     "Memory": {
         "remember": "memory",
         "recall": "memory",

@@ -34,10 +34,32 @@ def _sections(proposal: Json) -> Iterator[tuple[str, list[str]]]:
     yield "Scores", table([_score(score) for score in proposal["scores"]])
     yield "Ruled out", table([[styled(each["id"]), styled(each["reason"])] for each in proposal["rejected"]])
     if selected:
+        yield "Writes", list(_writing(proposal["site"])) if proposal["site"] else []
+        if proposal["verify"] or proposal["site"]:
+            retries = f", with up to {count(proposal['retries'], 'retry', 'retries')}" if proposal["retries"] else ""
+            yield "Verifier", [styled(proposal["verify"] or "None, so the result will be unverified.") + retries]
         yield "Who pays", [styled(proposal["costLine"])]
         yield "Sending", list(_sending(proposal))
         yield "Off", [styled("; ".join(proposal["switchedOff"]))] if proposal["switchedOff"] else []
         yield "Note", [styled(notice, fg="yellow") for notice in proposal["notices"]]
+
+
+def sent_items(proposal: Json) -> list[Json]:
+    """In the order in which they are numbered."""
+    return [*proposal["egress"]["items"], *proposal["egress"]["handoff"]]
+
+
+def _writing(site: Json) -> Iterator[str]:
+    if site["path"] == site["checkout"]:
+        yield styled(
+            f"Straight into {site['path']}. It is not in git, so there is no diff and no undoing.", fg="yellow"
+        )
+        return
+    yield f"In the worktree {styled(site['path'])}; your files change only with `waggle runs apply`."
+    if copies := site["setup"]["copies"]:
+        yield dim(f"set-up copies {', '.join(copies)}")
+    if command := site["setup"]["command"]:
+        yield dim(f"set-up runs {command}")
 
 
 def _score(score: Json) -> list[str]:
@@ -53,8 +75,12 @@ def _sending(proposal: Json) -> Iterator[str]:
     memories = count(len(egress["items"]), "workspace memory", "workspace memories")
     yield f"The task and {memories} to {styled(proposal['selected']['name'])} / {bold(egress['destination'])}"
     width = max(shutil.get_terminal_size((160, 0)).columns - LABEL_WIDTH - 4, 40)
-    for number, item in enumerate(egress["items"], start=1):
+    if proposal["resumesSession"]:
+        yield f"+  the session of run {proposal['continues'][:8]}, which it resumes"
+    for number, item in enumerate(sent_items(proposal), start=1):
         labels = [item["kind"], item["date"], item["source"], item["frameId"]]
+        if item in egress["handoff"]:
+            labels = ["handoff", item["title"], item["source"]]
         labels += [item["sensitivity"]] if item["sensitivity"] != "normal" else []
         yield f"{bold(number)}  {shorten(item['preview'], width)}"
         yield f"   {dim(' · '.join(labels))}"

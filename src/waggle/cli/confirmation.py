@@ -2,23 +2,40 @@
 
 import click
 
-from waggle.cli.card import describe_proposal
-from waggle.cli.terminal import bold, dim, need_answer, need_consent, printable, say
+from waggle.cli.card import describe_proposal, sent_items
+from waggle.cli.terminal import bold, dim, need_answer, need_consent, printable, say, show
+from waggle.cli.watching import watch
 from waggle.client import Client, Json
 from waggle.errors import WaggleError
 
+detach_option = click.option("--detach", is_flag=True, help="Return once the run has started.")
 
-def confirm_and_start(client: Client, proposal: Json, yes: bool) -> Json:
+
+def carry_out(client: Client, proposal: Json, as_json: bool, yes: bool, detach: bool) -> None:
+    """Have the proposal confirmed, and watch the run unless it is detached."""
+    if client.is_agent:
+        command = f"waggle proposals confirm {proposal['routeDecisionId'][:8]}"
+        raise WaggleError(f"An agent cannot start a run; the task is waiting for the user to run `{command}`.")
+    started = _confirm(client, proposal, yes, detach)
+    if not detach:
+        raise SystemExit(watch(client, started, as_json))
+    say(f"Started; `waggle runs logs --follow {started['id'][:8]}` shows it working.")
+    show(started, as_json, lambda _: [started["id"]])
+
+
+def _confirm(client: Client, proposal: Json, yes: bool, detach: bool) -> Json:
     say(*describe_proposal(proposal), "")
     if proposal["selected"] is None:
         others = " or ".join(f"--executor {each['id']}" for each in proposal["alternatives"])
         remedy = f"mend what is listed above, or pass {others}" if others else "mend one of the reasons above"
         raise WaggleError(f"{'That executor cannot' if others else 'No executor can'} take this task; {remedy}.")
     choice = {} if yes else _negotiate(client, proposal)
-    writes = proposal["access"] != "read-only"
-    if writes:
-        need_consent("Let it write files?", yes)
-    return client.confirm(proposal["routeDecisionId"], allowWrite=writes, **choice)
+    if site := proposal["site"]:
+        in_place = site["path"] == site["checkout"]
+        need_consent(
+            "Let it change your files, with no way back?" if in_place else "Let it write in its worktree?", yes
+        )
+    return client.confirm(proposal["routeDecisionId"], allowWrite=bool(site), detached=detach, **choice)
 
 
 def _negotiate(client: Client, proposal: Json) -> Json:
@@ -42,7 +59,7 @@ def _negotiate(client: Client, proposal: Json) -> Json:
 
 def _ask_to_run(proposal: Json) -> str:
     keys = {"y": "run", "n": "cancel"}
-    if memories := len(proposal["egress"]["items"]):
+    if memories := len(sent_items(proposal)):
         keys |= {"1" if memories == 1 else f"1-{memories}": "remove a memory", "m": "remove all"}
     if proposal["brief"]:
         keys["v"] = "view the exact text"
@@ -56,7 +73,7 @@ def _changes(answer: str, proposal: Json, choice: Json) -> Json:
     if answer == "e":
         picked = _pick_executor(proposal)
         return {"executorId": picked} if picked != proposal["selected"]["id"] else {}
-    numbered = {str(number): item["frameId"] for number, item in enumerate(proposal["egress"]["items"], start=1)}
+    numbered = {str(number): item["frameId"] for number, item in enumerate(sent_items(proposal), start=1)}
     if answer == "m":  # of every executor, so that choosing another brings none back
         offers = [proposal, *proposal["alternatives"]]
         removed = [item["frameId"] for offer in offers for item in offer["egress"]["items"]]

@@ -1,20 +1,22 @@
-"""Looking back at runs, and cancelling one."""
+"""Looking back at runs, and going on with one."""
 
+import re
 from collections.abc import Iterator
 
 import click
 
-from waggle.cli.terminal import bold, dim, json_option, printable, shorten, show, styled, table, when
-from waggle.cli.watching import describe_ending, describe_event
-from waggle.client import Client, Json, segment
-from waggle.errors import NotFound
-
-run_argument = click.argument("run_id", required=False)
+from waggle.cli.changes import RUN_COMMANDS
+from waggle.cli.confirmation import carry_out, detach_option
+from waggle.cli.run_ids import latest_runs, run_argument, run_path
+from waggle.cli.stdin import text_or_stdin
+from waggle.cli.terminal import bold, dim, json_option, printable, shorten, show, styled, table, when, yes_option
+from waggle.cli.watching import describe_ending, describe_event, next_steps, standing
+from waggle.client import Client, Json, environment
 
 
 @click.group()
 def runs() -> None:
-    """List, inspect and cancel runs.
+    """List, inspect, resume and cancel runs.
 
     A RUN_ID may be a prefix, and defaults to the latest run in this workspace.
     """
@@ -25,7 +27,7 @@ def runs() -> None:
 @json_option
 def list_runs(limit: int, as_json: bool) -> None:
     """List this workspace's runs, newest first."""
-    show(_latest(Client(), limit), as_json, _describe_runs)
+    show(latest_runs(Client(), limit), as_json, _describe_runs)
 
 
 @runs.command("show")
@@ -34,7 +36,7 @@ def list_runs(limit: int, as_json: bool) -> None:
 def show_run(run_id: str | None, as_json: bool) -> None:
     """Show a run and its result."""
     client = Client()
-    show(client.get(_path(client, run_id))["run"], as_json, _describe_run)
+    show(client.get(run_path(client, run_id))["run"], as_json, _describe_run)
 
 
 @runs.command()
@@ -44,7 +46,7 @@ def show_run(run_id: str | None, as_json: bool) -> None:
 def logs(run_id: str | None, follow: bool, as_json: bool) -> None:
     """Print what a run did."""
     client = Client()
-    stream = client.events(f"{_path(client, run_id)}/events?wait={follow}")
+    stream = client.events(f"{run_path(client, run_id)}/events?wait={follow}")
     if as_json:
         show({"events": [data for name, data in stream if name == "progress"]}, as_json, list)
         return
@@ -61,25 +63,43 @@ def logs(run_id: str | None, follow: bool, as_json: bool) -> None:
 def cancel(run_id: str | None, as_json: bool) -> None:
     """End a run and everything that it started."""
     client = Client()
-    show(client.post(f"{_path(client, run_id)}/cancel")["run"], as_json, describe_ending)
+    show(client.post(f"{run_path(client, run_id)}/cancel")["run"], as_json, describe_ending)
 
 
-def _latest(client: Client, limit: int) -> Json:
-    return client.get("/api/runs", workspaceId=client.workspace["id"], limit=limit)
+@runs.command()
+@click.argument("words", metavar="[RUN_ID] [MESSAGE]", nargs=-1)
+@yes_option
+@detach_option
+@json_option
+def resume(words: tuple[str, ...], yes: bool, detach: bool, as_json: bool) -> None:
+    """Go on with a run, under the same conditions.
+
+    With no MESSAGE its task still stands.
+    """
+    named = bool(words) and re.fullmatch(r"[0-9a-f]{4,16}", words[0])
+    run_id, message = (words[0], " ".join(words[1:])) if named else (None, " ".join(words))
+    client = Client()
+    follow_up = {"message": text_or_stdin(message) or None, "env": environment()}
+    carry_out(client, client.post(f"{run_path(client, run_id)}/continuation", follow_up), as_json, yes, detach)
 
 
-def _path(client: Client, run_id: str | None) -> str:
-    if not run_id:
-        latest = _latest(client, 1)["runs"]
-        if not latest:
-            raise NotFound("Nothing has run in this workspace yet; start with `waggle run TASK`.")
-        run_id = latest[0]["id"]
-    return f"/api/runs/{segment(run_id)}"
+@runs.command()
+@run_argument
+@json_option
+def wait(run_id: str | None, as_json: bool) -> None:
+    """Resume a run once, when its provider's limit resets."""
+    client = Client()
+    run = client.post(f"{run_path(client, run_id)}/wait", {"env": environment()})["run"]
+    show(run, as_json, lambda _: [f"Run {run['id'][:8]} will go on at {when(run['resumesAt'])} UTC."])
+
+
+for _command in RUN_COMMANDS:
+    runs.add_command(_command)
 
 
 def _describe_runs(data: Json) -> list[str]:
     rows = [
-        [bold(run["id"][:8]), dim(when(run["createdAt"])), run["status"], run["executorId"], shorten(run["task"], 70)]
+        [bold(run["id"][:8]), dim(when(run["createdAt"])), standing(run), run["executorId"], shorten(run["task"], 70)]
         for run in data["runs"]
     ]
     return table(rows) or ["Nothing has run in this workspace yet."]
@@ -92,11 +112,14 @@ def _describe_run(run: Json) -> Iterator[str]:
         "Executor": f"{run['executorId']} {run['toolVersion']}, {run['access']}, auth {run['authClass']}",
         "Sent to": run["destination"],
         "Memories": " ".join(run["frameIds"]) or "none",
+        "Verifier": run["conditions"]["verify"] or "none: unverified",
+        "Cost": (f"about {run['cost']['usd']:.2g} USD. " if run["cost"]["usd"] else "") + run["cost"]["basis"],
         "Brief hash": run["briefHash"],
         "Decision": run["routeDecisionId"],
     }
     yield from describe_ending(run)
     yield from table([[dim(label), styled(text)] for label, text in facts.items()])
+    yield from next_steps(run)
     if run["result"]:
         yield ""
         yield printable(run["result"])

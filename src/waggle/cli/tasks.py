@@ -7,15 +7,11 @@ import click
 
 from waggle.cli import stdin
 from waggle.cli.card import describe_proposal
-from waggle.cli.confirmation import confirm_and_start
+from waggle.cli.confirmation import carry_out, detach_option
 from waggle.cli.terminal import bold, json_option, say, shorten, show, styled, table, yes_option
-from waggle.cli.watching import watch
 from waggle.client import Client, Json, environment, segment
-from waggle.errors import WaggleError
 
 Command = Callable[..., None]
-
-detach_option = click.option("--detach", is_flag=True, help="Return once the run has started.")
 
 
 def task_options(command: Command) -> Command:
@@ -23,7 +19,9 @@ def task_options(command: Command) -> Command:
     options = [
         click.argument("task"),
         click.option("--executor", "preferredExecutorId", metavar="ID", help="Use this executor, or none."),
-        click.option("--write", is_flag=True, help="Ask for write access. Runs are read-only without it."),
+        click.option("--write", is_flag=True, help="Let it edit files, in a worktree of its own."),
+        click.option("--verify", metavar="CMD", help="Check the work with this command, in a sandbox."),
+        click.option("--retries", type=click.IntRange(0, 5), default=0, help="Give a failed check back this often."),
         click.option("--private", is_flag=True, help="Nothing may leave this machine."),
         click.option("--no-memory", is_flag=True, help="Send no memories."),
         click.option("--drop", "dropFrameIds", metavar="FRAME_ID", multiple=True, help="Leave this memory out."),
@@ -54,7 +52,7 @@ def run(as_json: bool, yes: bool, detach: bool, **request: Any) -> None:
     as an attachment.
     """
     client = Client()
-    _carry_out(client, _propose(client, **request), as_json, yes, detach)
+    carry_out(client, _propose(client, **request), as_json, yes, detach)
 
 
 @click.command()
@@ -83,7 +81,7 @@ def confirm(proposal_id: str, yes: bool, detach: bool, as_json: bool) -> None:
     """Look at a waiting task as things stand now, and run it."""
     client = Client()
     proposal = client.post(f"/api/route-proposals/{segment(proposal_id)}/renew", {"env": environment()})
-    _carry_out(client, proposal, as_json, yes, detach)
+    carry_out(client, proposal, as_json, yes, detach)
 
 
 @proposals.command()
@@ -103,17 +101,6 @@ def _propose(client: Client, task: str, write: bool, private: bool, no_memory: b
         useMemory=not no_memory,
         **fields,
     )
-
-
-def _carry_out(client: Client, proposal: Json, as_json: bool, yes: bool, detach: bool) -> None:
-    if client.is_agent:
-        command = f"waggle proposals confirm {proposal['routeDecisionId'][:8]}"
-        raise WaggleError(f"An agent cannot start a run; the task is waiting for the user to run `{command}`.")
-    started = confirm_and_start(client, proposal, yes)
-    if not detach:
-        raise SystemExit(watch(client, started, as_json))
-    say(f"Started; `waggle runs logs --follow {started['id'][:8]}` shows it working.")
-    show(started, as_json, lambda _: [started["id"]])
 
 
 def _describe_waiting(data: Json) -> list[str]:

@@ -2,6 +2,8 @@
 
 import json
 import re
+import select
+import termios
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -68,11 +70,20 @@ def show(data: Any, as_json: bool, describe: Callable[[Any], Iterable[str]]) -> 
     click.echo(json.dumps(data) if as_json else "\n".join(describe(data)))
 
 
-def ask(question: str) -> str | None:
-    """The answer typed at the terminal, even when stdin is a pipe. None when there is no terminal."""
+def ask(question: str, still_open: Callable[[], bool] | None = None) -> str | None:
+    """The answer typed at the terminal, even when stdin is a pipe.
+
+    None when there is no terminal, or when `still_open` says that the question has been settled elsewhere.
+    """
     try:
         with open("/dev/tty", "w") as screen, open("/dev/tty", errors="replace") as keyboard:
+            if still_open:  # It comes unannounced, so what was typed before it is not its answer.
+                termios.tcflush(keyboard, termios.TCIFLUSH)
             print(question, end=" ", file=screen, flush=True)
+            while still_open and not select.select([keyboard], [], [], 0.5)[0]:
+                if not still_open():
+                    print(file=screen)
+                    return None
             answer = keyboard.readline()
     except OSError:
         return None

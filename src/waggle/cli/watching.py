@@ -1,14 +1,17 @@
 """Shows a run as it happens."""
 
+import contextlib
 import json
 import sys
+from collections.abc import Iterator
 
 import click
 
-from waggle.cli.terminal import dim, indented, printable, say, shorten, styled
+from waggle.cli.terminal import ask, dim, indented, printable, say, shorten, styled, when
 from waggle.client import Client, Json
 from waggle.errors import Conflict, Unavailable
 
+EVIDENCE_LINES = 20
 INTERRUPTED = "The sidecar stopped, which ends the run; `waggle runs show` tells how far it got."
 
 
@@ -26,8 +29,8 @@ def watch(client: Client, run: Json, as_json: bool) -> int:
         click.echo(json.dumps(run))
     elif run["result"]:
         click.echo(printable(run["result"]) if sys.stdout.isatty() else run["result"], color=True)
-    say(*describe_ending(run))
-    return 0 if run["status"] == "completed" else 1
+    say(*describe_ending(run), *next_steps(run))
+    return 0 if run["status"] == "completed" and run["verification"] != "failed" else 1
 
 
 def _follow(client: Client, run_id: str) -> Json:
@@ -42,9 +45,20 @@ def _follow(client: Client, run_id: str) -> Json:
                 return data
             if name == "progress" and not held:
                 say(describe_event(data))
+            if data.get("type") == "question":
+                _answer(client, data["id"])
     except Unavailable:
         pass
     raise Unavailable(INTERRUPTED)
+
+
+def _answer(client: Client, approval_id: str) -> None:
+    def still_open() -> bool:
+        return any(each["id"] == approval_id for each in client.get("/api/approvals")["approvals"])
+
+    if (answer := ask("Allow it? [y/N]", still_open)) is not None:
+        with contextlib.suppress(Conflict):  # It was settled elsewhere, and the log will say how.
+            client.post(f"/api/approvals/{approval_id}", {"allow": answer in ("y", "yes")})
 
 
 def describe_event(event: Json, *, in_full: bool = False) -> str:
@@ -55,6 +69,9 @@ def describe_event(event: Json, *, in_full: bool = False) -> str:
             return printable(text)
         case {"type": "tool_call", "name": name, "text": text}:
             return f"{styled('› ' + name, fg='cyan')} {printable(text) if in_full else shorten(text, 160)}"
+        case {"type": "question", "id": approval_id, "name": name, "text": text}:
+            how = dim(f"waggle approvals allow|deny {approval_id[:8]}")
+            return f"{styled('? ' + name, fg='yellow', bold=True)}  {how}\n{indented(text)}"
         case {"type": "tool_result", "text": text} if in_full:
             return indented(text)
         case {"type": "tool_result", "ok": ok, "text": text}:
@@ -63,8 +80,16 @@ def describe_event(event: Json, *, in_full: bool = False) -> str:
             return styled(event["text"], fg="yellow")
 
 
+def standing(run: Json) -> str:
+    """A run's status as people should read it: work that fails its check has failed, whatever the agent says."""
+    if run["status"] != "completed":
+        return str(run["status"])
+    unverified = "completed, unverified" if run["access"] != "read-only" else "completed"
+    return {"passed": "completed, verified", "failed": "failed verification", "none": unverified}[run["verification"]]
+
+
 def describe_ending(run: Json) -> list[str]:
-    facts = [f"Run {run['id'][:8]} {run['status']}", run["executorId"], run["model"]]
+    facts = [f"Run {run['id'][:8]} {standing(run)}", run["executorId"], run["model"]]
     if any(run["usage"].values()):
         facts.append(f"{run['usage']['inputTokens']:,} tokens in, {run['usage']['outputTokens']:,} out")
     if run["noteId"]:
@@ -72,4 +97,22 @@ def describe_ending(run: Json) -> list[str]:
     lines = [dim(" · ".join(filter(None, facts)))]
     if failure := run["failure"]:
         lines.append(styled(f"{failure['kind']}: {failure['message']}", fg="red"))
+    if run["verification"] == "failed" and run["evidence"]:
+        evidence = run["evidence"][-1]
+        lines.append(styled(f"`{evidence['command']}` failed with exit code {evidence['exitCode']}:", fg="red"))
+        lines.append(indented("\n".join(evidence["output"].splitlines()[-EVIDENCE_LINES:])))
     return lines
+
+
+def next_steps(run: Json) -> Iterator[str]:
+    run_id, failure = run["id"][:8], run["failure"]
+    if failure and failure["kind"] in ("rate_limited", "quota"):
+        if failure["resetsAt"]:
+            yield f"The limit resets at {when(failure['resetsAt'])} UTC; `waggle runs wait {run_id}` resumes it then."
+        else:
+            yield "The provider gave no reset time."
+        yield f"`waggle handoff {run_id} --to EXECUTOR` moves it, with its work, to another."
+    elif run["status"] == "interrupted" or run["verification"] == "failed":
+        yield f"`waggle runs resume {run_id}` goes on with it."
+    if run["worktreeId"]:
+        yield f"`waggle runs diff {run_id}` shows its changes; `apply` or `discard` them."

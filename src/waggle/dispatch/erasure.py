@@ -45,7 +45,7 @@ class Erasure:
             for workspace_id in {frame.workspace_id for frame in frames}:
                 self.shelf.forget([frame for frame in frames if frame.workspace_id == workspace_id])
             for frame in frames:
-                # A note that was never reviewed has never left, so rejecting thousands searches for none.
+                # An unreviewed note has never left, so rejecting thousands searches for none.
                 for mark in filter(None, (frame.id, _trace(frame))) if frame.reviewed or len(frames) == 1 else ():
                     for statement in _COPIES:
                         self.store.change(
@@ -54,7 +54,7 @@ class Erasure:
         self._scrub_files()
 
     def purge(self, workspace_id: str) -> int:
-        """Erase all that a workspace holds, and count its frames. Its policy stays, and its receipts less their text."""
+        """Erase all that a workspace holds but its policy and its receipts, less their text. Counts the frames."""
         if any(not run.ended for run in self.records.latest(workspace_id, 1000)):
             raise Conflict("A run is under way in this workspace; cancel it or let it end first.")
         ids = [

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
+from pathlib import Path
 from typing import Self
 
 from waggle.egress.brief import Assignment, write_brief
@@ -13,6 +14,8 @@ from waggle.executor import Readiness
 from waggle.memory.frames import Frame
 from waggle.routing.gates import Task
 from waggle.routing.router import Decision
+from waggle.runs.lifecycle import Conditions
+from waggle.runs.worktrees import Site
 from waggle.wire import Model
 
 
@@ -28,10 +31,15 @@ class Terms(Model):
     """Past the gate and fitted to the brief."""
     withheld: list[Withheld] = []
     instructions: list[Instructions] = []
+    handoff: list[Frame] = []
+    """What it is told of work that was begun elsewhere, past the gate."""
+    session_id: str | None = None
+    """Its own earlier session, which makes a handoff needless."""
 
     def without(self, frame_ids: Collection[str]) -> Self:
         """No other frame takes the place of one that is removed: the user has not seen it."""
-        return self.model_copy(update={"frames": [frame for frame in self.frames if frame.id not in frame_ids]})
+        frames, handoff = ([each for each in kept if each.id not in frame_ids] for kept in (self.frames, self.handoff))
+        return self.model_copy(update={"frames": frames, "handoff": handoff})
 
     def brief(self, assignment: Assignment) -> str:
         return write_brief(assignment, self.frames) if self.briefed else ""
@@ -43,6 +51,10 @@ class Plan(Model):
     asked_by: str
     expires_at: datetime
     assignment: Assignment
+    """In a worktree's terms, if the run has one."""
+    checkout: Path
+    conditions: Conditions
+    site: Site | None
     task: Task
     policy: Policy
     decision: Decision
@@ -51,7 +63,7 @@ class Plan(Model):
 
     def choose(self, executor_id: str | None, removed: Sequence[str]) -> Terms:
         """The terms for `executor_id`, or for the selected executor, less the frames that the user removed."""
-        shown = {frame.id for terms in self.terms for frame in terms.frames}
+        shown = {frame.id for terms in self.terms for frame in (*terms.frames, *terms.handoff)}
         if unknown := [frame_id for frame_id in removed if frame_id not in shown]:
             raise BadInput(f"Frame {unknown[0]!r} is not in this proposal; remove one of those that it lists.")
         selected = self.decision.selected

@@ -1,25 +1,35 @@
 """Makes a plan: routes a task, searches memory once, and puts the findings through the gate for each executor."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from datetime import timedelta
+from functools import cache, partial
+from pathlib import Path
 
 from waggle.config import Config
+from waggle.dispatch.handoffs import Handoffs
 from waggle.dispatch.plan import Plan, Terms
 from waggle.dispatch.request import Request
 from waggle.egress.brief import MAX_FRAMES, Assignment, fit
-from waggle.egress.gate import Audience, Gate
+from waggle.egress.gate import Audience, Gate, too_sensitive
 from waggle.egress.message import read_instructions
 from waggle.egress.policy import Policies, Policy
 from waggle.egress.relevance import worth_sending
+from waggle.errors import BadInput, Conflict
 from waggle.executor import Env
 from waggle.memory import Memory
 from waggle.memory.curation import pinned_notes
 from waggle.memory.frames import Frame
+from waggle.memory.workspaces import Place
 from waggle.routing.classify import classify
 from waggle.routing.gates import Candidate, Task
 from waggle.routing.registry import Registry
 from waggle.routing.router import Decision, route
+from waggle.runs.lifecycle import Conditions, Run
+from waggle.runs.records import Records
+from waggle.runs.worktrees import Site, Worktrees
 from waggle.scan.secrets import Redactor
+from waggle.tools import sandbox
 from waggle.wire import new_id, now
 
 LIFETIME = timedelta(minutes=30)
@@ -30,38 +40,71 @@ def under_policy(candidates: list[Candidate], policy: Policy) -> list[Candidate]
     return [replace(each, denial=policy.denial(each.readiness.destination)) for each in candidates]
 
 
+@dataclass(frozen=True)
+class _Material:
+    """All that might be sent, before the gate has seen it."""
+
+    place: Place
+    folder: Path
+    assignment: Assignment
+    frames: list[Frame]
+    earlier: Run | None
+    handoff: Callable[[], list[Frame]]
+
+
+@dataclass(frozen=True)
 class Planner:
-    def __init__(self, memory: Memory, registry: Registry, policies: Policies, gate: Gate, redactor: Redactor) -> None:
-        self._memory = memory
-        self._registry = registry
-        self._policies = policies
-        self._gate = gate
-        self._redactor = redactor
+    memory: Memory
+    registry: Registry
+    policies: Policies
+    gate: Gate
+    redactor: Redactor
+    records: Records
+    worktrees: Worktrees
+    handoffs: Handoffs
 
     def plan(self, request: Request, env: Env, config: Config, asked_by: str) -> Plan:
-        workspace = self._memory.workspaces.get(request.workspace_id)
-        place = self._memory.workspaces.place(workspace.id, request.cwd)
+        workspace = self.memory.workspaces.get(request.workspace_id)
+        place = self.memory.workspaces.place(workspace.id, request.cwd)
+        earlier = self._earlier(request)
         task = self._task(request, config)
-        self._memory.repository.refresh(workspace, place)
-        dropped = {self._memory.shelf.find(prefix, workspace.id).id for prefix in request.drop_frame_ids}
-        policy = self._policies.of(workspace, place.checkout)
-        candidates = under_policy(self._registry.candidates(env, config.destinations), policy)
+        self.memory.repository.refresh(workspace, place)
+        dropped = {self.memory.shelf.find(prefix, workspace.id).id for prefix in request.drop_frame_ids}
+        policy = self.policies.of(workspace, place.checkout)
+        candidates = under_policy(self.registry.candidates(env, config.destinations), policy)
         decision = route(task, candidates, now())
 
+        plan_id, site = new_id(), None
+        if request.access != "read-only":
+            site = self.worktrees.reuse(earlier.worktree_id) if earlier and earlier.worktree_id else None
+            site = site or self.worktrees.plan(plan_id, workspace, place, env)
         folder = request.cwd.resolve() if request.cwd else place.checkout
-        assignment = Assignment(request.prompt, request.acceptance, place.checkout, folder, request.access)
+        conditions = _conditions(request, folder, site, env)
+        root = site.path if site else place.checkout
+        assignment = Assignment(
+            request.prompt,
+            request.acceptance,
+            root,
+            root / folder.relative_to(place.checkout),
+            request.access,
+            conditions.verify,
+        )
+        handoff = cache(partial(self._handoff, request, earlier))
+        material = _Material(place, folder, assignment, self._relevant_frames(request, earlier), earlier, handoff)
         by_id = {candidate.profile.id: candidate for candidate in candidates}
-        frames = self._relevant_frames(request)
         terms = []
         for candidate in (by_id[score.id] for score in decision.scores):
             audience = Audience(workspace.id, candidate.readiness.destination, policy)
-            terms.append(self._terms(candidate, assignment, frames, audience, env).without(dropped))
+            terms.append(self._terms(candidate, material, audience, env).without(dropped))
         return Plan(
-            id=new_id(),
+            id=plan_id,
             workspace_id=workspace.id,
             asked_by=asked_by,
             expires_at=now() + LIFETIME,
             assignment=assignment,
+            checkout=place.checkout,
+            conditions=conditions,
+            site=site,
             task=task,
             policy=policy,
             decision=decision,
@@ -70,45 +113,88 @@ class Planner:
 
     def advise(self, task: str, policy: Policy, env: Env, config: Config) -> Decision:
         """Who would take `task`, with nothing searched or stored."""
-        candidates = under_policy(self._registry.candidates(env, config.destinations), policy)
+        candidates = under_policy(self.registry.candidates(env, config.destinations), policy)
         return route(self._task(Request(workspace_id="", prompt=task), config), candidates, now())
 
     def _task(self, request: Request, config: Config) -> Task:
         for executor_id in filter(None, (request.preferred_executor_id, config.routing.prefer)):
-            self._registry.executor(executor_id)
+            self.registry.executor(executor_id)
         reading = classify(request.prompt)
         return Task(
             category=reading.category,
             confident=reading.confident,
-            answerable=reading.question and request.use_memory and not request.attachment,
+            answerable=reading.question
+            and request.use_memory
+            and not (request.attachment or request.verify or request.continues_session),
             access=request.access,
             private=request.privacy == "private",
             asked_for=request.preferred_executor_id,
             preferred=config.routing.prefer,
         )
 
-    def _relevant_frames(self, request: Request) -> list[Frame]:
+    def _earlier(self, request: Request) -> Run | None:
+        earlier = self.records.find(request.continues) if request.continues else None
+        if earlier and (earlier.workspace_id != request.workspace_id or not earlier.ended):
+            raise Conflict(f"Run {earlier.id[:8]} is not a finished run of this workspace; let it end, or cancel it.")
+        if earlier and earlier.conditions.private and request.privacy != "private":
+            raise Conflict(f"Run {earlier.id[:8]} was private, so what goes on with it must be too.")
+        return earlier
+
+    def _handoff(self, request: Request, earlier: Run | None) -> list[Frame]:
+        if request.continues_session:
+            return self.handoffs.of_session(request.workspace_id, request.continues_session)
+        return self.handoffs.of_run(earlier) if earlier else []
+
+    def _relevant_frames(self, request: Request, earlier: Run | None) -> list[Frame]:
         if not request.use_memory:
             return []
-        hits = self._memory.search.find(request.workspace_id, request.prompt, SEARCH_DEPTH, notes_only=True)
-        pinned = pinned_notes(self._memory.shelf, request.workspace_id)
-        return [*pinned, *(frame for frame in worth_sending(hits) if not frame.pinned)]
+        hits = self.memory.search.find(request.workspace_id, request.prompt, SEARCH_DEPTH, notes_only=True)
+        frames = [
+            frame for frame in worth_sending(hits) if not frame.pinned and frame.id != (earlier and earlier.note_id)
+        ]
+        return [*pinned_notes(self.memory.shelf, request.workspace_id), *frames]
 
-    def _terms(
-        self, candidate: Candidate, assignment: Assignment, frames: list[Frame], audience: Audience, env: Env
-    ) -> Terms:
-        profile = candidate.profile
+    def _terms(self, candidate: Candidate, material: _Material, audience: Audience, env: Env) -> Terms:
+        profile, earlier = candidate.profile, material.earlier
         terms = Terms(
             id=profile.id, name=profile.name, readiness=candidate.readiness, briefed=not profile.questions_only
         )
         if not terms.briefed:
             return terms
-        screening = self._gate.screen(frames, audience, MAX_FRAMES)
-        files = self._registry.executor(profile.id).instruction_files(assignment.checkout, assignment.folder, env)
-        return terms.model_copy(
-            update={
-                "frames": fit(assignment, screening.passed),
-                "withheld": screening.withheld,
-                "instructions": list(read_instructions(files, self._redactor)),
-            }
+        screening = self.gate.screen(material.frames, audience, MAX_FRAMES)
+        changes: dict[str, object] = {
+            "frames": fit(material.assignment, screening.passed),
+            "withheld": screening.withheld,
+        }
+        if earlier and profile.resumes and _can_resume(earlier, profile.id, audience):
+            return terms.model_copy(update=changes | {"session_id": earlier.session_id})
+        files = self.registry.executor(profile.id).instruction_files(material.place.checkout, material.folder, env)
+        handoff = self.gate.screen(material.handoff(), audience, len(material.handoff()))
+        changes["instructions"] = list(read_instructions(files, self.redactor))
+        changes |= {"handoff": handoff.passed, "withheld": [*screening.withheld, *handoff.withheld]}
+        return terms.model_copy(update=changes)
+
+
+def _can_resume(earlier: Run, executor_id: str, audience: Audience) -> bool:
+    """Resuming sends the whole session again, so its destination must still be one that may have it."""
+    same = (earlier.executor_id, earlier.destination) == (executor_id, audience.destination)
+    return same and bool(earlier.session_id) and not too_sensitive(earlier.sensitivity, audience)
+
+
+def _conditions(request: Request, folder: Path, site: Site | None, env: Env) -> Conditions:
+    verify = request.verify or (site.setup.verify if site else None)
+    if verify and (obstacle := sandbox.obstacle(env)):
+        raise Conflict(f"The verifier runs the agent's code, so it cannot run here. {obstacle}")
+    if request.retries and not (verify and site):
+        raise BadInput(
+            "A retry gives a failed verification back to an agent that can mend it; add --write and --verify."
         )
+    return Conditions(
+        folder=folder,
+        private=request.privacy == "private",
+        acceptance=request.acceptance,
+        model=request.model,
+        timeout_seconds=request.timeout_seconds,
+        verify=verify,
+        retries=request.retries,
+    )

@@ -9,10 +9,11 @@ from waggle.dispatch.plan import Plan, Terms
 from waggle.dispatch.request import Request
 from waggle.egress.gate import Withheld
 from waggle.egress.message import Instructions
-from waggle.executor import Access, AuthClass, Category
-from waggle.memory.frames import Kind, Sensitivity
+from waggle.executor import Access, AuthClass, Category, Mode
+from waggle.memory.frames import Frame, Kind, Sensitivity
 from waggle.routing.costs import calls_no_provider, cost_line
 from waggle.routing.router import Score, Verdict
+from waggle.runs.worktrees import Site
 from waggle.scan.injection import find_injection
 from waggle.scan.secrets import MARK
 from waggle.wire import Model, one_line, sha256
@@ -24,12 +25,14 @@ class Item(Model):
     source: str
     kind: Kind
     sensitivity: Sensitivity
+    title: str | None
     preview: str
 
 
 class Egress(Model):
     destination: str | None = None
     items: list[Item] = []
+    handoff: list[Item] = []
     withheld: list[Withheld] = []
     instructions: list[Instructions] = []
     attachment_bytes: int = 0
@@ -40,10 +43,12 @@ class Disclosure(Model):
     brief: str = ""
     brief_hash: str = sha256("")
     auth_class: AuthClass = "unknown"
+    billing_route: str = ""
     cost_line: str = "Nothing will run."
     cost_confidence: Literal["exact", "unknown"] = "unknown"
     tool_version: str | None = None
     model: str | None = None
+    resumes_session: bool = False
     switched_off: Sequence[str] = ()
     notices: Sequence[str] = ()
 
@@ -61,6 +66,11 @@ class Proposal(Disclosure):
     checkout: Path
     category: Category
     access: Access
+    site: Site | None
+    """Where it would write."""
+    verify: str | None
+    retries: int
+    continues: str | None
     selected: Verdict | None
     needs_choice: bool
     alternatives: list[Alternative]
@@ -88,7 +98,11 @@ def present(plan: Plan, request: Request, executor_id: str | None = None, remove
         workspace_id=plan.workspace_id,
         task=request.prompt,
         asked_by=plan.asked_by,
-        checkout=plan.assignment.checkout,
+        checkout=plan.checkout,
+        site=plan.site,
+        verify=plan.conditions.verify,
+        retries=plan.conditions.retries,
+        continues=request.continues,
         category=plan.task.category,
         access=plan.task.access,
         selected=selected,
@@ -106,21 +120,12 @@ def present(plan: Plan, request: Request, executor_id: str | None = None, remove
 
 def _disclose(plan: Plan, request: Request, terms: Terms, notices: list[str]) -> Disclosure:
     readiness, brief = terms.readiness, terms.brief(plan.assignment)
-    items = [
-        Item(
-            frame_id=frame.id,
-            date=frame.created_at.date().isoformat(),
-            source=frame.source,
-            kind=frame.kind,
-            sensitivity=frame.sensitivity,
-            preview=one_line(frame.content, 240),
-        )
-        for frame in terms.frames
-    ]
+    mode = readiness.modes.get(plan.task.access, Mode())
     return Disclosure(
         egress=Egress(
             destination=readiness.destination,
-            items=items,
+            items=list(map(_item, terms.frames)),
+            handoff=list(map(_item, terms.handoff)),
             withheld=terms.withheld,
             instructions=terms.instructions,
             attachment_bytes=len((request.attachment or "").encode()),
@@ -132,8 +137,22 @@ def _disclose(plan: Plan, request: Request, terms: Terms, notices: list[str]) ->
         cost_confidence="exact" if calls_no_provider(readiness) else "unknown",
         tool_version=readiness.version,
         model=(request.model or readiness.model) if terms.briefed else None,
-        switched_off=readiness.switched_off,
-        notices=[*readiness.notices, *notices],
+        billing_route=readiness.billing_route,
+        resumes_session=bool(terms.session_id),
+        switched_off=[*mode.switched_off, *readiness.switched_off],
+        notices=[*readiness.notices, *mode.notices, *notices],
+    )
+
+
+def _item(frame: Frame) -> Item:
+    return Item(
+        frame_id=frame.id,
+        date=frame.created_at.date().isoformat(),
+        source=frame.source,
+        kind=frame.kind,
+        sensitivity=frame.sensitivity,
+        title=frame.title,
+        preview=one_line(frame.content, 240),
     )
 
 

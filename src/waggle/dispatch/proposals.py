@@ -10,17 +10,19 @@ from waggle.dispatch.planner import Planner, under_policy
 from waggle.dispatch.plans import Plans
 from waggle.dispatch.proposal import Proposal, present
 from waggle.dispatch.request import Request
+from waggle.egress.brief import write_handoff
 from waggle.egress.gate import Audience, Gate
 from waggle.egress.message import write_message
 from waggle.egress.policy import Policies
 from waggle.errors import Conflict
 from waggle.executor import Env, Job, Readiness
 from waggle.memory import Memory
-from waggle.memory.frames import strictest
+from waggle.memory.frames import Frame, strictest
 from waggle.routing.gates import rejections
 from waggle.routing.registry import Registry
 from waggle.runs.lifecycle import Run
-from waggle.runs.supervisor import Supervisor
+from waggle.runs.records import Records
+from waggle.runs.supervisor import Launch, Supervisor
 from waggle.scan.secrets import Redactor
 from waggle.settings import Home
 from waggle.store import Store
@@ -38,6 +40,7 @@ class Proposals:
     registry: Registry
     planner: Planner
     plans: Plans
+    records: Records
     supervisor: Supervisor
 
     def propose(self, request: Request, env: Env, asked_by: str = "user") -> Proposal:
@@ -59,15 +62,25 @@ class Proposals:
         return present(plan, request, executor_id, removed), _message(plan, request, terms)
 
     def confirm(
-        self, proposal_id: str, env: Env, executor_id: str | None, removed: Sequence[str], *, allow_write: bool
+        self,
+        proposal_id: str,
+        env: Env,
+        executor_id: str | None = None,
+        removed: Sequence[str] = (),
+        *,
+        allow_write: bool,
+        unattended: bool = False,
+        waiting: Run | None = None,
     ) -> Run:
+        """Start the run. `waiting` is the record that it has already, if it has been waiting for a limit."""
         plan, request, terms = self._chosen(proposal_id, executor_id, removed)
         if request.access != "read-only" and not allow_write:
             raise Conflict("This task writes files, which needs its own confirmation; confirm it with allowWrite.")
         config = read_toml(self.home.config, Config)
-        self.memory.workspaces.place(plan.workspace_id, plan.assignment.folder)
+        self.memory.workspaces.place(plan.workspace_id, plan.conditions.folder)
         readiness = self._still_eligible(plan, terms, env, config)
-        run = _run(plan, request, terms, readiness)
+        earlier = self.records.find(request.continues) if request.continues else None
+        run = _run(waiting.id if waiting else new_id(), plan, request, terms, readiness, earlier)
         job = Job(
             run_id=run.id,
             workspace_id=plan.workspace_id,
@@ -79,17 +92,34 @@ class Proposals:
             model=request.model,
             readiness=readiness,
             hidden=(self.home.path,),
+            writable=plan.site.path if plan.site else None,
+            session_id=terms.session_id,
         )
+        observe = partial(self.registry.observe, terms.id, readiness, env)
+        launch = Launch(run, self.registry.executor(terms.id), job, plan.site, config.runs, unattended, observe)
         # One transaction: nothing can be forgotten or denied between the last check and the receipt.
         with self.store.transaction():
             self.plans.confirm(plan)
+            if earlier:
+                self.check_free_to_continue(earlier, run.id)
             audience = self._still_cleared(plan, terms)
             if terms.briefed:
                 self.gate.record(terms.brief(plan.assignment), terms.frames, audience, "brief", run.id)
-            timeout_s = request.timeout_seconds or config.runs.timeout_seconds
-            observe = partial(self.registry.observe, terms.id, readiness, env)
-            self.supervisor.launch(run, self.registry.executor(terms.id), job, timeout_s, observe)
+            if terms.handoff:
+                self.gate.record(write_handoff(terms.handoff), terms.handoff, audience, "handoff", run.id)
+            self.supervisor.launch(launch)
         return run
+
+    def check_free_to_continue(self, earlier: Run, run_id: str | None = None) -> None:
+        """Two runs must not share a session or a worktree at the same time."""
+        for other in self.records.unfinished():
+            shared = {other.continues, other.worktree_id, other.session_id} & {
+                earlier.id,
+                earlier.worktree_id,
+                earlier.session_id,
+            }
+            if other.id != run_id and shared - {None}:
+                raise Conflict(f"Run {other.id[:8]} is already going on with this work; let it end, or cancel it.")
 
     def _chosen(self, proposal_id: str, executor_id: str | None, removed: Sequence[str]) -> tuple[Plan, Request, Terms]:
         plan, request = self.plans.usable(proposal_id)
@@ -106,7 +136,7 @@ class Proposals:
         return candidate.readiness
 
     def _still_cleared(self, plan: Plan, terms: Terms) -> Audience:
-        policy = self.policies.of(self.memory.workspaces.get(plan.workspace_id), plan.assignment.checkout)
+        policy = self.policies.of(self.memory.workspaces.get(plan.workspace_id), plan.checkout)
         if policy != plan.policy:
             raise Conflict("The workspace's policy has changed since the proposal; ask for a new one.")
         audience = Audience(plan.workspace_id, terms.readiness.destination, policy)
@@ -123,22 +153,29 @@ def _billing(readiness: Readiness) -> tuple[object, ...]:
 def _message(plan: Plan, request: Request, terms: Terms) -> str:
     if not terms.briefed:
         return ""
-    return write_message(terms.brief(plan.assignment), terms.instructions, request.attachment, request.prompt)
+    handoff = write_handoff(terms.handoff) if terms.handoff else None
+    return write_message(terms.brief(plan.assignment), handoff, terms.instructions, request.attachment, request.prompt)
 
 
-def _run(plan: Plan, request: Request, terms: Terms, readiness: Readiness) -> Run:
+def _run(run_id: str, plan: Plan, request: Request, terms: Terms, readiness: Readiness, earlier: Run | None) -> Run:
+    inputs: list[Frame | Run] = [*terms.frames, *terms.handoff, *([earlier] if earlier and terms.session_id else [])]
     return Run(
-        id=new_id(),
+        id=run_id,
         workspace_id=plan.workspace_id,
         task=request.prompt,
         category=plan.task.category,
         executor_id=terms.id,
         route_decision_id=plan.id,
+        continues=earlier.id if earlier else None,
+        conditions=plan.conditions,
+        worktree_id=plan.site.id if plan.site else None,
+        session_id=terms.session_id,
+        billing_route=readiness.billing_route,
         brief_hash=sha256(terms.brief(plan.assignment)),
         frame_ids=[frame.id for frame in terms.frames],
         destination=readiness.destination,
-        sensitivity=strictest([request.privacy, *(frame.sensitivity for frame in terms.frames)]),
-        personal=any(frame.personal for frame in terms.frames),
+        sensitivity=strictest([request.privacy, *(each.sensitivity for each in inputs)]),
+        personal=any(each.personal for each in inputs),
         access=request.access,
         auth_class=readiness.auth_class,
         tool_version=readiness.version,

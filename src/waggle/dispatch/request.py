@@ -27,6 +27,13 @@ class Request(Model):
     drop_frame_ids: list[str] = Field(default=[], max_length=100)
     model: Annotated[str, Field(pattern=r"^\w[\w.:/@+\[\]-]{0,199}$")] | None = None
     timeout_seconds: Annotated[float, Field(gt=0, le=7 * 86400)] | None = None
+    verify: Annotated[str, Field(min_length=1, max_length=2000, pattern=r"^[^\x00]*$")] | None = None
+    retries: int = Field(default=0, ge=0, le=5)
+    """How many times a failed verification goes back to the agent."""
+    continues: str | None = None
+    """The id of the run that this one goes on with."""
+    continues_session: str | None = None
+    """Or that of the user's own session in a tool."""
     cwd: Path | None = None
     """The folder that the task was asked from. Its checkout is where the run happens."""
 
@@ -40,5 +47,7 @@ class Request(Model):
             )
         if self.attachment and len(self.attachment.encode(errors="replace")) > MAX_ATTACHMENT_BYTES:
             raise TooLarge("The attachment is over 1 MB; pipe in a smaller part, or name the files in the task.")
+        if self.verify and redactor.redact(self.verify) != self.verify:
+            raise BadInput("The verifier's command holds a secret, and it runs without keys; take that out.")
         texts = {"prompt": self.prompt.strip(), "acceptance": self.acceptance, "attachment": self.attachment}
         return self.model_copy(update={name: redactor.redact(text) for name, text in texts.items() if text})

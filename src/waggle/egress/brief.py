@@ -43,6 +43,7 @@ class Assignment:
     checkout: Path
     folder: Path
     access: Access
+    verify: str | None = None
 
 
 def element(name: str, text: str, **attributes: str) -> str:
@@ -76,6 +77,8 @@ def write_brief(assignment: Assignment, frames: Sequence[Frame]) -> str:
     task = one_line(assignment.task, 300)
     if assignment.acceptance:
         task += f"\nAcceptance criteria: {assignment.acceptance}"
+    if assignment.verify:
+        task += f"\nIt will be checked with: {clip(assignment.verify, 400)}"
     workspace = f"Root: {clip(str(assignment.checkout), 400)}\nAccess: {assignment.access}"
     if assignment.folder != assignment.checkout:
         workspace += f"\nAsked from: {clip(str(assignment.folder), 400)}"
@@ -89,6 +92,11 @@ def write_brief(assignment: Assignment, frames: Sequence[Frame]) -> str:
 def write_context(frames: Sequence[Frame]) -> str:
     """Frames as a hook or a search hands them to an agent that already has its task."""
     return "\n".join([CONTEXT_HEADER, *(_memory_element(frame, kind=frame.kind) for frame in frames)])
+
+
+def write_handoff(frames: Sequence[Frame]) -> str:
+    introduction = f"This work was begun earlier, and here is how far it got. {HEADER}"
+    return "\n".join(["# Handoff", introduction, *map(_memory_element, frames)])
 
 
 def _memory_element(frame: Frame, **labels: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from waggle.egress.policy import Policy
 from waggle.egress.receipts import Receipts
 from waggle.executor import LOCAL, UNKNOWN
-from waggle.memory.frames import Frame
+from waggle.memory.frames import Frame, Sensitivity
 from waggle.scan.injection import find_injection
 from waggle.scan.pii import mask_pii
 from waggle.scan.secrets import Redactor
@@ -56,9 +56,14 @@ def refusal(frame: Frame, audience: Audience) -> str | None:
         return "It is from a conversation held elsewhere; `waggle policy excerpts on` lets such excerpts go."
     if frame.personal and not policy.personal:
         return "It is personal; `waggle policy personal on` lets such notes go."
-    if destination != LOCAL and frame.sensitivity == "private":
+    return too_sensitive(frame.sensitivity, audience)
+
+
+def too_sensitive(sensitivity: Sensitivity, audience: Audience) -> str | None:
+    destination = audience.destination
+    if destination != LOCAL and sensitivity == "private":
         return "It is private, so it stays on this machine."
-    if destination != LOCAL and frame.sensitivity == "confidential" and destination not in policy.allowed:
+    if destination != LOCAL and sensitivity == "confidential" and destination not in audience.policy.allowed:
         return f"It is confidential; `waggle policy allow {destination}` lets such notes go there."
     return None
 

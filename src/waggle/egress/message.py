@@ -1,4 +1,4 @@
-"""The whole text that an executor is sent: the brief, its own instruction files, an attachment and the task."""
+"""The whole text that an executor is sent: brief, handoff, instruction files, attachment and task."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -28,8 +28,10 @@ def read_instructions(paths: Iterable[Path], redactor: Redactor) -> Iterator[Ins
             yield Instructions(path=path, text=clip(redactor.redact(text), MAX_INSTRUCTION_CHARS))
 
 
-def write_message(brief: str, instructions: Iterable[Instructions], attachment: str | None, task: str) -> str:
-    parts = [brief]
+def write_message(
+    brief: str, handoff: str | None, instructions: Iterable[Instructions], attachment: str | None, task: str
+) -> str:
+    parts = [brief, handoff] if handoff else [brief]
     if files := [element("instructions", file.text, path=str(file.path)) for file in instructions]:
         parts += ["# The user's standing instructions for this project", *files]
     if attachment:

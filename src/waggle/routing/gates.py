@@ -57,6 +57,8 @@ def rejections(candidate: Candidate, task: Task, now: datetime) -> list[str]:
         found.append(f"{profile.name} cannot run without its window.")
     if task.access not in profile.access:
         found.append(f"Waggle cannot give {profile.name} {task.access} access.")
+    elif (mode := readiness.modes.get(task.access)) and mode.refusal:
+        found.append(mode.refusal)
     if profile.questions_only and not task.answerable:
         found.append(f"{profile.name} only answers questions from what is remembered.")
     if hold := _hold(profile, candidate.observation, now):

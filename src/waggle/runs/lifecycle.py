@@ -1,22 +1,56 @@
 """What a run is, and the states that it passes through."""
 
 from datetime import datetime
+from pathlib import Path
 from typing import Literal
 
 from waggle.executor import Access, AuthClass, Category, Failure, Usage
 from waggle.memory.frames import Sensitivity
 from waggle.wire import Model
 
-Status = Literal["queued", "running", "completed", "failed", "cancelled", "interrupted"]
+Status = Literal[
+    "waiting_for_limit", "queued", "running", "waiting_for_approval", "completed", "failed", "cancelled", "interrupted"
+]
 
+_ENDS_BADLY: frozenset[Status] = frozenset({"failed", "cancelled", "interrupted"})
 TRANSITIONS: dict[Status, frozenset[Status]] = {
-    "queued": frozenset({"running", "failed", "cancelled", "interrupted"}),
-    "running": frozenset({"completed", "failed", "cancelled", "interrupted"}),
+    "waiting_for_limit": frozenset({"queued", "failed", "cancelled"}),
+    "queued": _ENDS_BADLY | {"running"},
+    "running": _ENDS_BADLY | {"waiting_for_approval", "completed"},
+    "waiting_for_approval": _ENDS_BADLY | {"running"},
     "completed": frozenset(),
     "failed": frozenset(),
     "cancelled": frozenset(),
     "interrupted": frozenset(),
 }
+
+
+class Conditions(Model):
+    """What a run was confirmed under, and a continuation of it keeps."""
+
+    folder: Path
+    """Where the task was asked from, in the user's own checkout."""
+    private: bool = False
+    acceptance: str | None = None
+    model: str | None = None
+    timeout_seconds: float | None = None
+    verify: str | None = None
+    retries: int = 0
+
+
+class Evidence(Model):
+    """One run of the verifier."""
+
+    command: str
+    passed: bool
+    exit_code: int | None
+    """None if it was ended before it finished."""
+    output: str
+
+
+class Cost(Model):
+    usd: float | None = None
+    basis: str = "Not estimated yet."
 
 
 class Run(Model):
@@ -27,6 +61,9 @@ class Run(Model):
     category: Category
     executor_id: str
     route_decision_id: str
+    continues: str | None = None
+    """The run that this one resumes, or was handed."""
+    conditions: Conditions
     brief_hash: str
     frame_ids: list[str]
     destination: str
@@ -34,7 +71,9 @@ class Run(Model):
     """The strictest among its inputs. Its result inherits it, and `personal` too."""
     personal: bool
     access: Access
+    worktree_id: str | None = None
     auth_class: AuthClass
+    billing_route: str
     tool_version: str | None
     model: str | None = None
     """The model that the tool says it used, which need not be the one asked for."""
@@ -45,7 +84,10 @@ class Run(Model):
     """The frame that its result became."""
     failure: Failure | None = None
     verification: Literal["passed", "failed", "none"] = "none"
+    evidence: list[Evidence] = []
     usage: Usage = Usage()
+    cost: Cost = Cost()
+    resumes_at: datetime | None = None
     created_at: datetime
     ended_at: datetime | None = None
 

@@ -1,21 +1,24 @@
 """Runs a command under the guard and reads its output, line by line, in bounded memory."""
 
 import contextlib
+import math
 import os
 import selectors
 import signal
 import subprocess
 import sys
+import time
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 from threading import Event as Flag
-from typing import Self
+from typing import IO, Self
 
 from waggle.tools.headless import Command
 
 MAX_LINE_BYTES = 64 * 2**20
 STDERR_TAIL_BYTES = 16_000
-POLL_S = 0.05
+POLL_S, BLOCKED_POLL_S = 0.05, 0.002
 _CHUNK = 2**16
 _GUARD = Path(__file__).with_name("guard.py")
 
@@ -41,7 +44,10 @@ class GuardedProcess:
                 pass_fds=[theirs],
                 start_new_session=True,
             )
-        self._unsent = memoryview(command.stdin)
+        self._unsent = deque([memoryview(command.stdin)])
+        self._converses = command.converses
+        self._patience_ends_s = math.inf
+        self.was_ended_for_hanging = False
         self._stderr = b""
 
     def __enter__(self) -> Self:
@@ -58,6 +64,17 @@ class GuardedProcess:
     def end(self) -> None:
         """Ask for the end. `lines` goes on until the last words have been read."""
         self._lifeline.close()
+
+    def send(self, data: bytes) -> None:
+        """May be called from any thread."""
+        self._unsent.append(memoryview(data))
+
+    def expect_exit(self, within_s: float) -> None:
+        """Close its input, and end it if it is still there after that long."""
+        self._converses, self._patience_ends_s = False, time.monotonic() + within_s
+
+    def expect_more(self) -> None:
+        self._patience_ends_s = math.inf
 
     @property
     def exit_code(self) -> int:
@@ -86,32 +103,37 @@ class GuardedProcess:
         assert stdin and stdout and stderr
         os.set_blocking(stdin.fileno(), False)
         with selectors.DefaultSelector() as pipes:
-            pipes.register(stdin, selectors.EVENT_WRITE)
             pipes.register(stdout, selectors.EVENT_READ)
             pipes.register(stderr, selectors.EVENT_READ)
             while pipes.get_map():
-                if stop.is_set():
+                if time.monotonic() > self._patience_ends_s and not self._lifeline.closed:
+                    self.was_ended_for_hanging = True
+                if stop.is_set() or self.was_ended_for_hanging:
                     self.end()
+                blocked = not stdin.closed and self._write(stdin)
                 gone = self._guard.poll() is not None
-                ready = pipes.select(POLL_S)
+                ready = pipes.select(BLOCKED_POLL_S if blocked else POLL_S)
                 if gone and not ready:
                     return
                 for key, _ in ready:
-                    if key.fileobj is stdin:
-                        if not self._send(key.fd):
-                            pipes.unregister(stdin)
-                            stdin.close()
-                    elif not (chunk := os.read(key.fd, _CHUNK)):
+                    if not (chunk := os.read(key.fd, _CHUNK)):
                         pipes.unregister(key.fileobj)
                     elif key.fileobj is stdout:
                         yield chunk
                     else:
                         self._stderr = (self._stderr + chunk)[-STDERR_TAIL_BYTES:]
 
-    def _send(self, fd: int) -> bool:
-        """Write what the pipe takes, and say whether there is more."""
+    def _write(self, stdin: IO[bytes]) -> bool:
+        """Write what the pipe takes, and say whether it is full."""
         try:
-            self._unsent = self._unsent[os.write(fd, self._unsent[:_CHUNK]) :]
+            while self._unsent:
+                self._unsent[0] = self._unsent[0][os.write(stdin.fileno(), self._unsent[0]) :]
+                if not self._unsent[0]:
+                    self._unsent.popleft()
+        except BlockingIOError:
+            return True
         except BrokenPipeError:
-            return False
-        return bool(self._unsent)
+            self._converses = False
+        if not self._converses:
+            stdin.close()
+        return False

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from waggle.bell import Bell
-from waggle.errors import NotFound
+from waggle.errors import Conflict, NotFound
 from waggle.executor import Event, ToolCall
 from waggle.runs.lifecycle import TRANSITIONS, Run, Status, advance
 from waggle.runs.reports import state_report, tool_report
@@ -12,6 +12,8 @@ from waggle.store import Store
 from waggle.wire import clip, now
 
 LISTED_CHARS = 2000
+_FIXED = ("status", "created_at")
+_UNFINISHED = f"status IN {tuple(status for status, successors in TRANSITIONS.items() if successors)}"
 
 
 class Records:
@@ -20,43 +22,66 @@ class Records:
         self._signals = signals
         self.bell = Bell()
         """Rings when any run has a new event or state."""
+        self._unsaved: dict[str, Run] = {}
 
     def add(self, run: Run) -> None:
-        self._store.change(
-            "INSERT INTO runs (id, workspace_id, status, run) VALUES (?, ?, ?, ?)",
-            *(run.id, run.workspace_id, run.status, run.model_dump_json()),
-        )
+        """Record a new run, or the start of one that has waited for a limit."""
+        with self._store.transaction():
+            if self.exists(run.id):
+                if self.has_ended(run.id):
+                    raise Conflict(f"Run {run.id[:8]} was cancelled while it waited.")
+                self.update(run.id, run.status, **{name: value for name, value in run if name not in _FIXED})
+            else:
+                self._store.change(
+                    "INSERT INTO runs (id, workspace_id, status, run) VALUES (?, ?, ?, ?)",
+                    *(run.id, run.workspace_id, run.status, run.model_dump_json()),
+                )
+
+    def show_unsaved(self, run_id: str, status: Status, **changes: object) -> None:
+        """Tell readers how a run ended while the store cannot be written, until `update` has saved it."""
+        self._unsaved[run_id] = advance(self._stored(run_id).model_copy(update=changes), status, now())
+        self.bell.ring()
 
     def update(self, run_id: str, status: Status | None = None, **changes: object) -> Run:
         with self._store.transaction():
-            run = self.find(run_id).model_copy(update=changes)
+            run = self._stored(run_id).model_copy(update=changes)
             if status:
-                run = advance(run, status, now())
-                self._signals.report(state_report(run), run.sensitivity)
+                before, run = run.status, advance(run, status, now())
+                self._signals.report(state_report(run, before), run.sensitivity)
             self._store.change(
                 "UPDATE runs SET status = ?, run = ? WHERE id = ?", run.status, run.model_dump_json(), run.id
             )
-            self._store.after_commit(self.bell.ring)
+            self._store.after_commit(lambda: self._saved(run_id))
         return run
 
+    def _saved(self, run_id: str) -> None:
+        self._unsaved.pop(run_id, None)
+        self.bell.ring()
+
     def find(self, prefix: str) -> Run:
+        run = self._stored(prefix)
+        return self._unsaved.get(run.id, run)
+
+    def _stored(self, prefix: str) -> Run:
         rows = self._store.by_prefix("runs", prefix)
         if len(rows) != 1:
             raise NotFound(f"No single run has the id {prefix!r}; `waggle runs list` shows them.")
         return Run.model_validate_json(rows[0]["run"])
 
     def has_ended(self, run_id: str) -> bool:
-        return not TRANSITIONS[self._store.value("SELECT status FROM runs WHERE id = ?", run_id)]
+        status = self._store.value("SELECT status FROM runs WHERE id = ?", run_id)
+        return run_id in self._unsaved or not TRANSITIONS[status]
 
     def latest(self, workspace_id: str | None, limit: int) -> list[Run]:
         """Newest first, with long tasks and results cut short."""
         sql = "SELECT run FROM runs WHERE workspace_id = coalesce(?, workspace_id) ORDER BY seq DESC LIMIT ?"
-        return [_abridged(Run.model_validate_json(run)) for (run,) in self._store.rows(sql, workspace_id, limit)]
+        return [_abridged(self._unsaved.get(run.id, run)) for run in self._runs(sql, workspace_id, limit)]
 
-    def unfinished_ids(self) -> list[str]:
-        open_states = [status for status, successors in TRANSITIONS.items() if successors]
-        sql = f"SELECT id FROM runs WHERE status IN ({', '.join('?' * len(open_states))})"
-        return [run_id for (run_id,) in self._store.rows(sql, *open_states)]
+    def unfinished(self) -> list[Run]:
+        return self._runs(f"SELECT run FROM runs WHERE {_UNFINISHED} ORDER BY seq")
+
+    def _runs(self, sql: str, *values: object) -> list[Run]:
+        return [Run.model_validate_json(run) for (run,) in self._store.rows(sql, *values)]
 
     def add_event(self, run: Run, number: int, event: Event) -> None:
         with self._store.transaction():
@@ -69,13 +94,11 @@ class Records:
         """The newest runs whose task or result has all of `words`."""
         having = "".join(" AND instr(lower(json_extract(run, '$.task', '$.result')), ?)" for _ in words)
         sql = f"SELECT run FROM runs WHERE workspace_id = ?{having} ORDER BY seq DESC LIMIT ?"
-        return [
-            _abridged(Run.model_validate_json(run)) for (run,) in self._store.rows(sql, workspace_id, *words, limit)
-        ]
+        return list(map(_abridged, self._runs(sql, workspace_id, *words, limit)))
 
     def briefed_with(self, workspace_id: str, frame_id: str) -> list[Run]:
         sql = "SELECT run FROM runs WHERE workspace_id = ? AND instr(json_extract(run, '$.frameIds'), ?)"
-        return [Run.model_validate_json(run) for (run,) in self._store.rows(sql, workspace_id, frame_id)]
+        return self._runs(sql, workspace_id, frame_id)
 
     def exists(self, run_id: str) -> bool:
         return self._store.row("SELECT 1 FROM runs WHERE id = ?", run_id) is not None
@@ -88,4 +111,4 @@ class Records:
 
 def _abridged(run: Run) -> Run:
     result = run.result and clip(run.result, LISTED_CHARS)
-    return run.model_copy(update={"task": clip(run.task, LISTED_CHARS), "result": result})
+    return run.model_copy(update={"task": clip(run.task, LISTED_CHARS), "result": result, "evidence": []})

@@ -1,14 +1,16 @@
 """How a run appears in the feed."""
 
 from waggle.executor import ToolCall
-from waggle.runs.lifecycle import Run
+from waggle.runs.lifecycle import Run, Status
 from waggle.signals.log import Activity
 from waggle.wire import one_line
 
 
-def state_report(run: Run) -> Activity:
-    what = "started" if run.status == "running" else run.status
+def state_report(run: Run, before: Status) -> Activity:
+    what = {"queued": "started", "waiting_for_approval": "continued"}[before] if run.status == "running" else run.status
     cause = f" ({run.failure.kind})" if run.failure else ""
+    if run.verification == "failed":
+        what, cause = "failed", " (verification)"
     return _activity(run, f"agent:{what}", f"{run.executor_id} {what}{cause}: {one_line(run.task, 200)}")
 
 

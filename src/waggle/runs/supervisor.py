@@ -1,80 +1,89 @@
 """Sees every run through to one true final state, and keeps what it found."""
 
+import contextlib
 import logging
+import sqlite3
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from functools import partial
 
-from waggle.egress.brief import without_memories
-from waggle.errors import Conflict
-from waggle.executor import Executor, Failure, Job, Outcome, Usage
-from waggle.memory.frames import Draft
+from waggle.config import Runs
+from waggle.errors import Conflict, NotFound, WaggleError
+from waggle.executor import Executor, Failure, Job
 from waggle.memory.shelf import Shelf
-from waggle.runs.lifecycle import Run, Status
-from waggle.runs.log import RunLog
+from waggle.runs.approvals import Approvals
+from waggle.runs.conclusion import conclude, note_of
+from waggle.runs.lifecycle import Run
+from waggle.runs.live import Live
+from waggle.runs.notifications import notify
+from waggle.runs.prices import estimate
 from waggle.runs.records import Records
+from waggle.runs.slots import Slots
+from waggle.runs.work import Work
+from waggle.runs.worktrees import Site, Worktrees
 from waggle.scan.secrets import Redactor
 from waggle.store import Store
-from waggle.wire import clip, one_line
 
-MAX_NOTE_CHARS = 8000
 END_WAIT_S = 10
-
-Interruption = Literal["cancelled", "interrupted", "timeout"]
-Observer = Callable[[Failure | None], None]
+SAVE_RETRY_S = 1
 
 log = logging.getLogger(__name__)
 
 
-@dataclass
-class _Live:
-    """The part of a run that exists only while the sidecar does."""
+@dataclass(frozen=True)
+class Launch:
+    run: Run
+    executor: Executor
+    job: Job
+    site: Site | None
+    """Where it writes, if it does."""
+    limits: Runs
+    unattended: bool
+    observe: Callable[[Failure | None], None]
+    """Told how the executor fared, unless the run was cut short."""
 
-    stop: threading.Event = field(default_factory=threading.Event)
-    ended: threading.Event = field(default_factory=threading.Event)
-    interruption: Interruption | None = None
 
-    def interrupt(self, why: Interruption) -> None:
-        self.interruption = self.interruption or why
-        self.stop.set()
-
-
+@dataclass(frozen=True)
 class Supervisor:
-    def __init__(self, store: Store, records: Records, shelf: Shelf, redactor: Redactor) -> None:
-        self._store = store
-        self._records = records
-        self._shelf = shelf
-        self._redactor = redactor
-        self._live: dict[str, _Live] = {}
-        # Whatever an earlier sidecar left unfinished has been ended by its guard.
-        for run_id in records.unfinished_ids():
-            records.update(run_id, "interrupted")
+    store: Store
+    records: Records
+    shelf: Shelf
+    redactor: Redactor
+    worktrees: Worktrees
+    approvals: Approvals = field(default_factory=Approvals)
+    _slots: Slots = field(default_factory=Slots)
+    _live: dict[str, Live] = field(default_factory=dict)
+
+    def recover(self) -> None:
+        """Whatever an earlier sidecar left under way has been ended by its guard. A wait for a limit goes on."""
+        for run in self.records.unfinished():
+            if run.status != "waiting_for_limit":
+                self.records.update(run.id, "interrupted")
 
     @property
     def active(self) -> int:
         return len(self._live)
 
-    def launch(self, run: Run, executor: Executor, job: Job, timeout_s: float, observe: Observer) -> None:
-        """Record `run` in the caller's transaction, and start it only once that has committed."""
-
-        def start() -> None:
-            live = self._live[run.id] = _Live()
-            arguments = (live, executor, job, timeout_s, observe)
-            threading.Thread(target=self._supervise, args=arguments, name=f"run-{run.id}", daemon=True).start()
-
-        with self._store.transaction():
-            self._records.add(run)
-            self._store.after_commit(start)
+    def launch(self, launch: Launch) -> None:
+        """Record the run in the caller's transaction, and start it only once that has committed."""
+        with self.store.transaction():
+            self.records.add(launch.run)
+            self.store.after_commit(partial(self._start, launch))
 
     def cancel(self, run: Run) -> Run:
         """Returns once the run's processes are gone."""
+        with self.store.transaction():
+            if self.records.find(run.id).status == "waiting_for_limit":
+                return self.records.update(run.id, "cancelled")
         if live := self._live.get(run.id):
             live.interrupt("cancelled")
             live.ended.wait(END_WAIT_S)
-        elif run.status != "cancelled":
+        run = self.records.find(run.id)
+        if not live and run.status != "cancelled":
             raise Conflict(f"Run {run.id} has already ended as {run.status}, so there is nothing to cancel.")
-        return self._records.find(run.id)
+        return run
 
     def shut_down(self) -> None:
         running = list(self._live.values())
@@ -83,64 +92,58 @@ class Supervisor:
         for live in running:
             live.ended.wait(END_WAIT_S)
 
-    def _supervise(self, live: _Live, executor: Executor, job: Job, timeout_s: float, observe: Observer) -> None:
-        deadline = threading.Timer(timeout_s, live.interrupt, ["timeout"])
-        deadline.start()
-        try:
-            run = self._records.update(job.run_id, "running")
-            outcome = executor.execute(job, RunLog(self._records, self._redactor, run).write, live.stop)
-            if not live.interruption:
-                observe(outcome.failure)
-            self._conclude(job.run_id, *_judge(outcome, live.interruption, timeout_s), executor)
-        except Exception as error:  # Whatever went wrong, the run must not stay "running".
-            log.exception("Run %s crashed", job.run_id)
-            failure = Failure(kind="crashed", message=f"The run could not go on ({error}); see the sidecar's log.")
-            self._conclude(job.run_id, "failed", Outcome(failure=failure), executor)
-        finally:
-            deadline.cancel()
-            del self._live[job.run_id]
-            live.ended.set()
-
-    def _conclude(self, run_id: str, status: Status, outcome: Outcome, executor: Executor) -> None:
-        result = self._redactor.redact(outcome.result) if status == "completed" and outcome.result else None
-        failure = outcome.failure and outcome.failure.model_copy(
-            update={"message": clip(self._redactor.redact(outcome.failure.message), 2000)}
+    def _start(self, launch: Launch) -> None:
+        tell = partial(notify, launch.job.env) if launch.limits.notify else lambda *_: None
+        live = self._live[launch.run.id] = Live(
+            launch.run, launch.limits, self.records, self.approvals, self.redactor, tell
         )
-        with self._store.transaction():
-            run = self._records.find(run_id)
-            # An answer quoted from memory is in memory already.
-            note = _note(run, result) if result and not executor.profile.questions_only else None
-            self._records.update(
-                run_id,
-                status,
-                result=result,
-                declined=outcome.declined,
-                failure=failure,
-                usage=outcome.usage or Usage(),
-                model=outcome.model or run.model,
-                note_id=self._shelf.add(run.workspace_id, [note])[0] if note else None,
+        self._slots.join(launch.run.id)
+        threading.Thread(target=self._supervise, args=(launch, live), name=f"run-{launch.run.id}", daemon=True).start()
+
+    def _supervise(self, launch: Launch, live: Live) -> None:
+        work = Work(live, launch.executor)
+        try:
+            with self._slots.turn(live.run.id, launch.limits.at_once, live.stop):
+                if not live.stop.is_set():
+                    self.records.update(live.run.id, "running")
+                    work.do(launch.job, launch.site, self.worktrees)
+                if not live.interruption:
+                    launch.observe(work.outcome.failure)
+        except Exception as error:  # Whatever went wrong, the run must not stay "running".
+            log.exception("Run %s crashed", live.run.id)
+            message = (
+                str(error)
+                if isinstance(error, WaggleError)
+                else f"The run could not go on ({error}); see the sidecar's log."
             )
+            work.outcome = replace(work.outcome, failure=Failure(kind="crashed", message=message))
+        try:
+            run = self._save_ending(work)
+            if launch.unattended and not live.interruption:
+                live.notify(f"{run.executor_id} {'failed' if run.verification == 'failed' else run.status}", run.task)
+        finally:
+            del self._live[live.run.id]
+            live.ended.set()
+        with contextlib.suppress(sqlite3.OperationalError, NotFound):  # last, as a first look-up takes a moment
+            self.records.update(run.id, cost=estimate(run.model, run.usage))
 
-
-def _judge(outcome: Outcome, interruption: Interruption | None, timeout_s: float) -> tuple[Status, Outcome]:
-    if interruption is None:
-        return "failed" if outcome.failure else "completed", outcome
-    if interruption == "timeout":
-        message = f"The run was ended after {timeout_s:g} seconds; allow it more with --timeout."
-        return "failed", replace(outcome, failure=Failure(kind="timeout", message=message))
-    return interruption, replace(outcome, failure=None)
-
-
-def _note(run: Run, result: str) -> Draft | None:
-    answer = without_memories(result).strip()
-    if not answer:
-        return None
-    return Draft(
-        f"Task: {one_line(run.task, 200)}\nResult: {clip(answer, MAX_NOTE_CHARS)}",
-        kind="result",
-        origin="run",
-        source=f"{run.executor_id} run {run.id[:8]}",
-        sensitivity=run.sensitivity,
-        personal=run.personal,
-        session_id=run.session_id,
-    )
+    def _save_ending(self, work: Work) -> Run:
+        """Keeps trying: a disk that is full now may have room in a minute."""
+        status, findings = conclude(work, self.redactor)
+        run = work.live.run
+        # An answer quoted from memory is in memory already.
+        note = None if work.executor.profile.questions_only else note_of(run.model_copy(update=findings))
+        while True:
+            try:
+                with self.store.transaction():
+                    current = self.records.update(run.id)
+                    if current.status == "waiting_for_approval":
+                        self.records.update(run.id, "running")
+                    if note:
+                        note = replace(note, sensitivity=current.sensitivity)
+                    note_id = self.shelf.add(run.workspace_id, [note])[0] if note else None
+                    return self.records.update(run.id, status, **findings, note_id=note_id)
+            except sqlite3.OperationalError:
+                self.records.show_unsaved(run.id, status, **findings)
+                work.live.ended.set()
+                time.sleep(SAVE_RETRY_S)

@@ -6,11 +6,14 @@ from functools import cached_property
 
 from waggle.config import Config, read_toml
 from waggle.dispatch.amending import Amending
+from waggle.dispatch.continuing import Waits
 from waggle.dispatch.erasure import Erasure
+from waggle.dispatch.handoffs import Handoffs
 from waggle.dispatch.hooks.capture import Capture
 from waggle.dispatch.hooks.context import Context
 from waggle.dispatch.hooks.handler import Hooks
 from waggle.dispatch.hooks.sessions import Sessions
+from waggle.dispatch.importing.importer import Importer
 from waggle.dispatch.planner import Planner
 from waggle.dispatch.plans import Plans
 from waggle.dispatch.proposals import Proposals
@@ -31,6 +34,7 @@ from waggle.routing.registry import Registry
 from waggle.runs.records import Records
 from waggle.runs.supervisor import Supervisor
 from waggle.runs.tool_executor import ToolExecutor
+from waggle.runs.worktrees import Worktrees
 from waggle.scan.secrets import Redactor
 from waggle.settings import Home
 from waggle.sidecar.auth import Keys
@@ -60,15 +64,19 @@ class Services:
         self.agent_variables = {name: tool.id for tool in load_tools().values() for name in tool.session_variables}
         tools = [tool.adapter for tool in load_tools().values() if tool.adapter]
         self.registry = registry = Registry(
-            store, [*(ToolExecutor(tool, tools) for tool in tools), MemoryExecutor(memory, config.search.model)]
+            store, [*(ToolExecutor(tool, tools) for tool in tools), MemoryExecutor(memory)]
         )
         self.records = Records(store, signals)
-        self.supervisor = Supervisor(store, self.records, memory.shelf, redactor)
+        self.worktrees = Worktrees(store, home)
+        self.handoffs = Handoffs(store, memory, self.records, self.worktrees, redactor)
+        self.supervisor = Supervisor(store, self.records, memory.shelf, redactor, self.worktrees)
+        self.supervisor.recover()
         self.plans = Plans(store)
-        planner = Planner(memory, registry, policies, gate, redactor)
+        planner = Planner(memory, registry, policies, gate, redactor, self.records, self.worktrees, self.handoffs)
         self.proposals = Proposals(
-            home, store, redactor, memory, policies, gate, registry, planner, self.plans, self.supervisor
+            home, store, redactor, memory, policies, gate, registry, planner, self.plans, self.records, self.supervisor
         )
+        self.waits = Waits(store, self.records, self.proposals, lambda: self.login_env)
         self.recall = Recall(memory.search, policies, gate)
         self.feed = Feed(store)
         self.feed_pages = FeedPages(self.feed)
@@ -104,6 +112,7 @@ class Services:
         self.amending = Amending(store, memory.shelf, self.curation, self.conflicts, self.records)
         self.erasure = Erasure(store, memory.shelf, self.records)
         memory.shelf.on_added.append(lambda _: self.conflicts.check_new())
+        self.importer = Importer(home, store, memory, policies, signals, self.config)
         memory.shelf.on_noted.append(self._report_note)
 
     def _report_note(self, note: Frame, count: int) -> None:
@@ -115,9 +124,10 @@ class Services:
         return read_toml(self.home.config, Config)
 
     def warm_up(self) -> None:
+        self.waits.recover()
         threading.Thread(target=self.redactor.warm, name="secret-rules", daemon=True).start()
         threading.Thread(target=lambda: self.login_env, name="login-shell", daemon=True).start()
-        self.memory.meanings.start()
+        self.memory.start()
 
     @cached_property
     def login_env(self) -> Env:

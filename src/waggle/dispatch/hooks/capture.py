@@ -59,7 +59,7 @@ class Capture:
     def _note(self, seen: Occurrence, lifted: Lifted, session: Session, sensitivity: Sensitivity) -> str:
         """Store what was lifted unless it is known already, and retire whatever it overturns."""
         shelf = self.memory.shelf
-        hits = self.memory.search.find(seen.workspace_id, lifted.text, RELATED_NOTES, notes_only=True)
+        hits = self.memory.search.find_notes(seen.workspace_id, lifted.text, RELATED_NOTES)
         related = {frame.id: frame for frame in [*(hit.frame for hit in hits), *shelf.get(session.note_ids)]}
         earlier = sorted(filter(_is_overturnable, related.values()), key=lambda frame: frame.created_at)
         if known := next(

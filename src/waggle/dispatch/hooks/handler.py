@@ -61,6 +61,7 @@ class Hooks:
         dialect = dialects[tool_id]
         if (seen := self._place(tool_id, dialect, at, env, payload, parent_pid)) is None:
             return b""
+        self.context.memory.search.expect_prompt(seen.workspace_id)
         event, captures = seen.event, seen.audience.policy.capture
         with self._turn:
             session = self.sessions.load(seen)

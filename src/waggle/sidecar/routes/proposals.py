@@ -3,6 +3,7 @@
 from fastapi import APIRouter
 from pydantic import Field
 
+from waggle.dispatch.continuing import continuation
 from waggle.dispatch.plans import Waiting
 from waggle.dispatch.proposal import Proposal
 from waggle.dispatch.request import Request
@@ -22,6 +23,8 @@ class Choice(WithEnv):
     executor_id: str | None = None
     remove_frame_ids: list[str] = Field(default=[], max_length=100)
     allow_write: bool = False
+    detached: bool = False
+    """Nobody is watching, so the desktop is told when it ends."""
 
 
 class Preview(Model):
@@ -37,6 +40,11 @@ class DirectRun(WithEnv):
     allow_write: bool = False
 
 
+class FollowUp(WithEnv):
+    message: str | None = None
+    executor_id: str | None = None
+
+
 class WaitingProposals(Model):
     proposals: list[Waiting]
 
@@ -47,8 +55,8 @@ def propose(ask: Ask, caller: Calling, services: Wired) -> Proposal:
     request = Request.model_validate(ask.model_dump(exclude={"env"}))
     if caller.tool is None:
         return services.proposals.propose(request, ask.environment(services))
-    # An agent picks neither the programs that are probed nor the folder whose files are read.
-    request = request.model_copy(update={"cwd": None})
+    # An agent picks neither the programs that are probed, nor the folder or the earlier work that is read.
+    request = request.model_copy(update=dict.fromkeys(("cwd", "continues", "continues_session")))
     return services.proposals.propose(request, services.login_env, caller.tool).without_memories()
 
 
@@ -72,7 +80,12 @@ def preview(proposal_id: str, services: Wired, choice: Choice = Choice()) -> Pre
 def confirm(proposal_id: str, services: Wired, choice: Choice = Choice()) -> OneRun:
     env = choice.environment(services)
     run = services.proposals.confirm(
-        proposal_id, env, choice.executor_id, choice.remove_frame_ids, allow_write=choice.allow_write
+        proposal_id,
+        env,
+        choice.executor_id,
+        choice.remove_frame_ids,
+        allow_write=choice.allow_write,
+        unattended=choice.detached,
     )
     return OneRun(run=run)
 
@@ -83,6 +96,18 @@ def reject(proposal_id: str, services: Wired) -> dict[str, str]:
     return {"status": "rejected"}
 
 
+@router.post("/api/runs/{run_id}/continuation")
+def propose_continuation(run_id: str, follow_up: FollowUp, services: Wired) -> Proposal:
+    """A proposal to go on with a run: with a new message, on another executor, or both."""
+    request = continuation(services.records.find(run_id), follow_up.message, follow_up.executor_id)
+    return services.proposals.propose(request, follow_up.environment(services))
+
+
+@router.post("/api/runs/{run_id}/wait", status_code=202)
+def wait_for_limit(run_id: str, services: Wired, caller: WithEnv = WithEnv()) -> OneRun:
+    return OneRun(run=services.waits.begin(services.records.find(run_id), caller.environment(services)))
+
+
 @router.post("/api/tools/run", status_code=202)
 def run_directly(ask: DirectRun, services: Wired) -> OneRun:
     """A proposal and its confirmation in one call."""
@@ -91,4 +116,4 @@ def run_directly(ask: DirectRun, services: Wired) -> OneRun:
         workspace_id=ask.workspace_id, prompt=ask.prompt, access=ask.access, preferred_executor_id=ask.tool_id
     )
     proposal_id = services.proposals.propose(request, env).route_decision_id
-    return OneRun(run=services.proposals.confirm(proposal_id, env, None, (), allow_write=ask.allow_write))
+    return OneRun(run=services.proposals.confirm(proposal_id, env, allow_write=ask.allow_write))

@@ -62,7 +62,7 @@ class ClaudeCode:
         user = settings.load(job.env, self.managed_dir)
         return command.build(job, user, scratch, foreign)
 
-    def reader(self, job: Job) -> Reader:
+    def reader(self, job: Job, scratch: Path) -> Reader:
         return ClaudeReader(job)
 
 

@@ -54,7 +54,7 @@ class Codex:
     def command(self, job: Job, scratch: Path, foreign: frozenset[str]) -> Command:
         return command.build(job, config.load(job.env, self.system_dir), foreign)
 
-    def reader(self, job: Job) -> Reader:
+    def reader(self, job: Job, scratch: Path) -> Reader:
         return CodexReader(job)
 
     def _lenient_config(self, env: Env) -> Table:
