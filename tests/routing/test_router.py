@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from waggle.executor import Category, Profile, Readiness
+from waggle.executor import Category, Mode, Profile, Readiness
 from waggle.memory.executor import MemoryExecutor
 from waggle.routing.gates import Candidate, Observation, Task
 from waggle.routing.router import route
@@ -34,6 +34,7 @@ EXHAUSTED = Observation(limit="observed_exhausted", held_until=NOW + timedelta(m
         (candidate(CODEX, destination="unknown"), Task(private=True), "is not local"),
         (candidate(Profile("app", "App", {}, READ_ONLY, 1, headless=False)), Task(), "without its window"),
         (candidate(WRITER), Task(access="workspace-write"), "workspace-write"),
+        (candidate(CODEX, modes={"read-only": Mode(refusal="No sandbox.")}), Task(), "No sandbox."),
         (candidate(CODEX, installed=False), Task(), "not installed"),
         (candidate(CODEX, authenticated=False), Task(), "not logged in"),
         (candidate(CODEX, healthy=False), Task(), "does not start"),

@@ -9,7 +9,7 @@ import textwrap
 
 PROGRAM = """\
 #!{python} -IS
-import json, os, signal, subprocess, sys, time
+import json, os, signal, subprocess, sys, time, uuid
 
 def emit(**record):
     print(json.dumps(record), flush=True)
@@ -20,6 +20,24 @@ def say(text):
 def finish(text="Done."):
     say(text)
     emit(type="result", subtype="success", is_error=False, terminal_reason="completed", result=text, num_turns=1)
+
+def ask(command, request_id="R"):
+    request = dict(subtype="can_use_tool", tool_name="WebFetch", input=dict(url=command), tool_use_id="call")
+    emit(type="control_request", request_id=request_id, request=request)
+
+def answer():
+    return json.loads(sys.stdin.readline())["response"]["response"]["behavior"]
+
+def hit_limit(resets_at=None):
+    if resets_at:
+        emit(type="rate_limit_event", rate_limit_info=dict(status="rejected", resetsAt=int(resets_at)))
+    emit(type="assistant", error="rate_limit", message=dict(model="<synthetic>", content=[]))
+    emit(type="result", is_error=True, terminal_reason="api_error", api_error_status=429, result="Limit")
+    sys.exit(1)
+
+def await_file(name):
+    while not os.path.exists(os.path.join({root!r}, name)):
+        time.sleep(0.02)
 
 def note(name, value):
     path = os.path.join({root!r}, name)
@@ -36,8 +54,10 @@ elif "auth" in sys.argv:
 else:
     message = json.loads(sys.stdin.readline())["message"]["content"]
     with open(os.path.join({root!r}, "sent.jsonl"), "a") as sent:
-        print(json.dumps(dict(message=message, env=dict(os.environ), cwd=os.getcwd())), file=sent)
-    emit(type="system", subtype="init", session_id="session-1", model="stand-in", apiKeySource=key)
+        print(json.dumps(dict(message=message, env=dict(os.environ), cwd=os.getcwd(), argv=sys.argv)), file=sent)
+    resumed = [each.partition("=")[2] for each in sys.argv if each.startswith("--resume=")]
+    session = resumed[0] if resumed else str(uuid.uuid4())
+    emit(type="system", subtype="init", session_id=session, model="stand-in", apiKeySource=key)
     with open(os.path.join({root!r}, "behaviour.py")) as behaviour:
         exec(behaviour.read())
 """
@@ -55,7 +75,7 @@ class StandIn:
         program.chmod(0o755)
 
     def behave(self, code):
-        """What it does once it has its message. The code may call `say`, `finish`, `emit` and `note`."""
+        """What it does once it has its message. The code may call the functions of `PROGRAM`."""
         (self._user.root / "behaviour.py").write_text(textwrap.dedent(code))
 
     def noted(self, name):

@@ -83,7 +83,8 @@ class Waits:
             created_at=now(),
         )
         with self.store.transaction():
-            self.proposals.check_free_to_continue(run)
+            if rivals := self.proposals.rivals_for(run):
+                raise Conflict(f"Run {rivals[0].id[:8]} is already going on with this work, or waiting to.")
             self.records.add(waiting)
         self._watch(waiting, env)
         return waiting

@@ -101,7 +101,7 @@ class Proposals:
         with self.store.transaction():
             self.plans.confirm(plan)
             if earlier:
-                self.check_free_to_continue(earlier, run.id)
+                self._take_over(earlier, run.id)
             audience = self._still_cleared(plan, terms)
             if terms.briefed:
                 self.gate.record(terms.brief(plan.assignment), terms.frames, audience, "brief", run.id)
@@ -110,16 +110,17 @@ class Proposals:
             self.supervisor.launch(launch)
         return run
 
-    def check_free_to_continue(self, earlier: Run, run_id: str | None = None) -> None:
-        """Two runs must not share a session or a worktree at the same time."""
-        for other in self.records.unfinished():
-            shared = {other.continues, other.worktree_id, other.session_id} & {
-                earlier.id,
-                earlier.worktree_id,
-                earlier.session_id,
-            }
-            if other.id != run_id and shared - {None}:
-                raise Conflict(f"Run {other.id[:8]} is already going on with this work; let it end, or cancel it.")
+    def rivals_for(self, earlier: Run) -> list[Run]:
+        """The unfinished runs that go on with the same work. No two may share a session or a worktree."""
+        ours = {earlier.id, earlier.worktree_id, earlier.session_id} - {None}
+        return [run for run in self.records.unfinished() if ours & {run.continues, run.worktree_id, run.session_id}]
+
+    def _take_over(self, earlier: Run, run_id: str) -> None:
+        for rival in self.rivals_for(earlier):
+            if rival.status != "waiting_for_limit":
+                raise Conflict(f"Run {rival.id[:8]} is already going on with this work; let it end, or cancel it.")
+            if rival.id != run_id:
+                self.records.update(rival.id, "cancelled")  # Going on now makes waiting pointless.
 
     def _chosen(self, proposal_id: str, executor_id: str | None, removed: Sequence[str]) -> tuple[Plan, Request, Terms]:
         plan, request = self.plans.usable(proposal_id)

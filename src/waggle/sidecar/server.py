@@ -20,6 +20,7 @@ import uvicorn
 from waggle import __version__
 from waggle.errors import Conflict
 from waggle.settings import DEFAULT_PORT, Home, chosen_port, write_private
+from waggle.sidecar import heap
 from waggle.sidecar.app import create_app
 from waggle.sidecar.express import Lane
 from waggle.sidecar.hook_server import serve_hooks
@@ -35,6 +36,7 @@ def serve(home: Home) -> None:
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # uvicorn raises it again once it has stopped
     _claim(home)
+    heap.keep_small()
     with ExitStack() as stack:
         tcp = stack.enter_context(_listen_on_loopback())
         port = tcp.getsockname()[1]

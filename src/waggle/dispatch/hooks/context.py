@@ -41,7 +41,7 @@ class Context:
         wanted = [([_as_frame(share, seen.workspace_id) for share in shares], MAX_SHARES)]
         if seen.event.type == "user-prompt-submit" and seen.event.text.strip():
             hits = self.memory.search.find_notes(seen.workspace_id, seen.event.text, SEARCH_DEPTH)
-            wanted.append((worth_interrupting(hits), MAX_PER_PROMPT))
+            wanted.append((worth_interrupting(seen.event.text, hits), MAX_PER_PROMPT))
         if session.owed_standing_notes:
             wanted.append((pinned_notes(self.memory.shelf, seen.workspace_id), MAX_PINNED))
             wanted.append((self._standing(seen), MAX_STANDING))
