@@ -1,14 +1,17 @@
-"""Stores frames. Every way in passes through `add`, which is where secrets are redacted."""
+"""Stores frames. Every way in passes through `prepare`, which is where secrets are redacted."""
 
 import json
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
+from msgspec import Struct
+from msgspec.structs import astuple
+
 from waggle.errors import BadInput, Conflict, Forbidden, NotFound, TooLarge
-from waggle.memory.frames import MAX_FRAME_CHARS, Draft, Frame, Kind, searchable_text, strictest
+from waggle.memory.frames import MAX_FRAME_CHARS, Draft, Frame, Kind, Origin, Sensitivity, searchable_text, strictest
 from waggle.memory.terms import indexable
 from waggle.scan.secrets import Redactor
 from waggle.store import Store, from_micros, to_micros
@@ -17,6 +20,54 @@ from waggle.wire import new_id, now, sha256
 EXCERPT, COMMIT, DOCUMENT, NOTE = range(4)
 
 Listener = Callable[[str], None]
+
+
+class Row(Struct, array_like=True, gc=False):
+    """A draft that is redacted and ready to store: the columns of a frame, and then its text for the keyword index."""
+
+    kind: Kind
+    origin: Origin
+    source: str
+    sensitivity: Sensitivity
+    personal: bool
+    reviewed: bool
+    created_at: int
+    session_id: str | None
+    external_id: str | None
+    destination: str | None
+    title: str | None
+    content: str
+    terms: str
+
+
+_COLUMNS = ("seq", "id", "workspace_id", *Row.__struct_fields__[:-1])
+_INSERT = f"INSERT INTO frames ({', '.join(_COLUMNS)}) VALUES ({', '.join('?' * len(_COLUMNS))})"
+
+
+def prepare(drafts: Sequence[Draft], redactor: Redactor) -> list[Row]:
+    """The part of storing that needs no store, so that another process can do it."""
+    contents = redactor.redact_many([draft.content for draft in drafts])
+    labels = list({label for draft in drafts for label in (draft.title, draft.session_id, draft.external_id) if label})
+    clean: dict[str | None, str] = dict(zip(labels, redactor.redact_many(labels), strict=True))
+    prepared_at = now()
+    return [
+        Row(
+            _kind(draft),
+            draft.origin,
+            draft.source,
+            draft.sensitivity,
+            draft.personal,
+            draft.reviewed,
+            to_micros(draft.created_at or prepared_at),
+            clean.get(draft.session_id),
+            clean.get(draft.external_id),
+            draft.destination,
+            title := clean.get(draft.title),
+            content,
+            indexable(searchable_text(title, content)),
+        )
+        for draft, content in zip(drafts, contents, strict=True)
+    ]
 
 
 class Shelf:
@@ -30,41 +81,64 @@ class Shelf:
         """Told, inside the transaction, the last of the notes that someone added and how many there were."""
 
     def add(self, workspace_id: str, drafts: Sequence[Draft]) -> list[str]:
-        """Store all of `drafts` or none, and return their ids in order."""
+        """Store all of `drafts` or none, and return their ids in order. A turn that is here already keeps its frame."""
         for draft in drafts:
             _check(draft)
-        contents = self._redactor.redact_many([draft.content for draft in drafts])
-        texts = list(
-            {label for draft in drafts for label in (draft.title, draft.session_id, draft.external_id) if label}
-        )
-        clean: dict[str | None, str] = dict(zip(texts, self._redactor.redact_many(texts), strict=True))
-        ids, added_at = [new_id() for _ in drafts], now()
-        frames, terms, vectors = [], [], []
+        prepared = prepare(drafts, self._redactor)
+        new: dict[str, Row] = {}
+        ids = []
         with self._store.transaction():
-            last_seq = self._store.last_seq("frames")
-            for seq, (frame_id, draft, content) in enumerate(zip(ids, drafts, contents, strict=True), last_seq + 1):
-                for old_id in draft.supersedes:
-                    draft = self._supersede(workspace_id, old_id, draft, frame_id)
-                kind, title = draft.kind or ("preference" if draft.personal else "fact"), clean.get(draft.title)
-                created_at = to_micros(draft.created_at or added_at)
-                labels = (kind, draft.origin, draft.source, draft.sensitivity, draft.personal, draft.reviewed)
-                session = (clean.get(draft.session_id), clean.get(draft.external_id), draft.destination)
-                frames.append((seq, frame_id, workspace_id, *labels, created_at, *session, title, content))
-                terms.append((seq, indexable(searchable_text(title, content))))
-                vectors.append((seq, _urgency(draft)))
-            self._store.change_many(
-                "INSERT INTO frames (seq, id, workspace_id, kind, origin, source, sensitivity, personal, reviewed,"
-                " created_at, session_id, external_id, destination, title, content)"
-                " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                frames,
-            )
-            self._store.change_many("INSERT INTO frame_terms (rowid, text) VALUES (?, ?)", terms)
-            self._store.change_many("INSERT INTO vectors (seq, urgency) VALUES (?, ?)", vectors)
-            self._tell(self.on_added, workspace_id)
-            if notes := [frame_id for frame_id, draft in zip(ids, drafts, strict=True) if _urgency(draft) == NOTE]:
+            for draft, row in zip(drafts, prepared, strict=True):
+                if (frame_id := self._absorb(workspace_id, row)) is None:
+                    new[frame_id := new_id()] = row
+                    for old_id in draft.supersedes:
+                        draft = self._supersede(workspace_id, old_id, draft, frame_id)
+                    row.kind, row.sensitivity, row.personal = _kind(draft), draft.sensitivity, draft.personal
+                ids.append(frame_id)
+            self.put(workspace_id, new)
+            if notes := [frame_id for frame_id, row in new.items() if row.reviewed and _urgency(row) == NOTE]:
                 for listener in self.on_noted:
                     listener(self.get(notes[-1:])[0], len(notes))
         return ids
+
+    def put(self, workspace_id: str, rows: Mapping[str, Row]) -> range:
+        """Store prepared rows under these ids, and return their `seq`s."""
+        with self._store.transaction():
+            first = self._store.last_seq("frames") + 1
+            numbered = list(enumerate(rows.values(), first))
+            self._store.change_many(
+                _INSERT,
+                [
+                    (seq, each, workspace_id, *astuple(row)[:-1])
+                    for each, (seq, row) in zip(rows, numbered, strict=True)
+                ],
+            )
+            self._store.change_many(
+                "INSERT INTO vectors (seq, urgency) VALUES (?, ?)", [(seq, _urgency(row)) for seq, row in numbered]
+            )
+            self._store.change_many(
+                "INSERT INTO frame_terms (rowid, text) VALUES (?, ?)", [(seq, row.terms) for seq, row in numbered]
+            )
+            if rows:
+                self._tell(self.on_added, workspace_id)
+        return range(first, first + len(rows))
+
+    def _absorb(self, workspace_id: str, row: Row) -> str | None:
+        """The id of the excerpt that `row` repeats. A note that awaits review gives way to the same one said live."""
+        if not (row.session_id and row.external_id):
+            return None
+        twin = self._store.row(
+            "SELECT id, kind, sensitivity, reviewed FROM frames INDEXED BY frames_by_key"
+            " WHERE session_id = ? AND external_id = ? AND workspace_id = ? AND content = ? AND superseded_by IS NULL",
+            *(row.session_id, row.external_id, workspace_id, row.content),
+        )
+        if twin and twin["kind"] == row.kind == "excerpt":
+            sensitivity = strictest([twin["sensitivity"], row.sensitivity])
+            self._store.change("UPDATE frames SET sensitivity = ? WHERE id = ?", sensitivity, twin["id"])
+            return str(twin["id"])
+        if twin and row.reviewed and not twin["reviewed"]:
+            self.remove(workspace_id, [twin["id"]])
+        return None
 
     def _supersede(self, workspace_id: str, old_id: str, draft: Draft, new_frame_id: str) -> Draft:
         """Retire the old frame. Its successor is of the same kind unless it says otherwise, and no less sensitive."""
@@ -152,12 +226,16 @@ def _check(draft: Draft) -> None:
         raise TooLarge(f"A frame holds at most {MAX_FRAME_CHARS:,} characters; split the text.")
 
 
-def _urgency(draft: Draft) -> int:
+def _kind(draft: Draft) -> Kind:
+    return draft.kind or ("preference" if draft.personal else "fact")
+
+
+def _urgency(row: Row) -> int:
     """Which frames are embedded first: notes, then documents, then commits, then excerpts."""
-    if draft.kind == "excerpt":
+    if row.kind == "excerpt":
         return EXCERPT
-    if draft.origin == "repository":
-        return DOCUMENT if draft.title else COMMIT
+    if row.origin == "repository":
+        return DOCUMENT if row.title else COMMIT
     return NOTE
 
 

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
@@ -25,6 +25,8 @@ class Turn:
     session_id: str
     cwd: Path | None
     at: datetime
+    route: str = field(default="", compare=False)
+    """What the record says of where the conversation went, in the tool's own terms. Its `History` can read that."""
 
 
 @dataclass(slots=True)
@@ -35,11 +37,15 @@ class Session:
     cwd: str = ""
     is_delegated: bool = False
     """A sub-agent's session, whose prompts no person typed."""
+    route: str = ""
+    at: datetime | None = None
+    """The time of the turns that do not give their own."""
 
-    def turn(self, role: Role, text: str, at: datetime) -> Turn | None:
-        if not self.id or self.is_delegated or not text or text.isspace():
+    def turn(self, role: Role, text: str, at: datetime | None) -> Turn | None:
+        at = at or self.at
+        if not self.id or self.is_delegated or not text or text.isspace() or at is None:
             return None
-        return Turn(role, text, self.id, _folder(self.cwd), at)
+        return Turn(role, text, self.id, _folder(self.cwd), at, self.route)
 
 
 @dataclass(frozen=True)
@@ -48,14 +54,27 @@ class Transcripts:
 
     parse_line: Callable[[bytes, Session], Turn | None]
     """Brings the session up to date. None for a line that is not a turn, or is damaged."""
+    begin: Callable[[Path], Session] = lambda _: Session()
+    """What is known of a session before its first line."""
 
     def turns(self, path: Path) -> Iterator[Turn]:
         """A file that cannot be read has none."""
-        session = Session()
         with contextlib.suppress(OSError):
             if path.is_file():
+                session = self.begin(path)
                 with path.open("rb") as file:
                     yield from filter(None, (self.parse_line(line, session) for line in file))
+
+
+class Block(msgspec.Struct):
+    """One part of a message."""
+
+    type: str
+    text: str = ""
+
+
+def texts_in(content: str | list[Block]) -> list[str]:
+    return [content] if isinstance(content, str) else [block.text for block in content if block.type == "text"]
 
 
 def decode(decoder: msgspec.json.Decoder[Row], line: bytes) -> Row | None:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import msgspec
 
-from waggle.tools.transcripts import Role, Session, Transcripts, Turn, decode
+from waggle.tools.transcripts import Block, Role, Session, Transcripts, Turn, decode, texts_in
 
 # What the CLI itself says in the user's name.
 _NOT_TYPED = re.compile(
@@ -16,14 +16,14 @@ _NOT_TYPED = re.compile(
 _COMMAND = re.compile(r"<command-name>(.*?)</command-name>(?:.*?<command-args>(.*)</command-args>)?", re.DOTALL)
 
 
-class _Block(msgspec.Struct):
-    type: str
-    text: str = ""
+ELSEWHERE = "elsewhere"
+"""The route of an answer that Anthropic's own API cannot have given."""
 
 
 class _Message(msgspec.Struct):
-    content: str | list[_Block]
+    content: str | list[Block]
     model: str | None = None
+    id: str | None = None
 
 
 class _Row(msgspec.Struct, rename="camel"):
@@ -51,12 +51,12 @@ def parse_line(line: bytes, session: Session) -> Turn | None:
         return None
     session.id, session.cwd = row.session_id, row.cwd
     content = row.message.content
-    if isinstance(content, str):
-        texts = [content]
-    elif any(block.type == "tool_result" for block in content):
+    if model := row.message.model:
+        is_resold = (row.message.id or "").startswith(("msg_bdrk_", "msg_vrtx_"))
+        session.route = ELSEWHERE if is_resold or not model.startswith("claude") else ""
+    if not isinstance(content, str) and any(block.type == "tool_result" for block in content):
         return None
-    else:
-        texts = [block.text for block in content if block.type == "text"]
+    texts = texts_in(content)
     if row.type == "user":
         texts = [_as_typed(text) for text in texts if is_typed(text)]
     return session.turn(row.type, "\n".join(texts), row.timestamp)

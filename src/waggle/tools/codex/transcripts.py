@@ -25,6 +25,10 @@ class _Item(msgspec.Struct):
     content: list[_Part] = []
 
 
+class _Settings(msgspec.Struct):
+    model_provider_id: str | None = None
+
+
 class _Payload(msgspec.Struct):
     type: str = ""
     id: str = ""
@@ -32,6 +36,8 @@ class _Payload(msgspec.Struct):
     source: str | dict[str, msgspec.Raw] = ""
     item: _Item | None = None
     message: str = ""
+    model_provider: str | None = None
+    thread_settings: _Settings | None = None
 
 
 class _Row(msgspec.Struct):
@@ -49,10 +55,12 @@ def parse_line(line: bytes, session: Session) -> Turn | None:
         return None
     payload, item = row.payload, row.payload.item
     if row.type == "session_meta" and not session.id:  # A fork goes on to repeat its parent's.
-        session.id, session.cwd = payload.id, payload.cwd
+        session.id, session.cwd, session.route = payload.id, payload.cwd, payload.model_provider or ""
         session.is_delegated = isinstance(payload.source, dict) and "subagent" in payload.source
     elif row.type == "turn_context":
         session.cwd = payload.cwd or session.cwd
+    elif payload.thread_settings:
+        session.route = payload.thread_settings.model_provider_id or session.route
     elif payload.type == "item_completed" and item and item.type in _ROLES:
         return session.turn(_ROLES[item.type], "".join(part.text for part in item.content), row.timestamp)
     elif payload.type in _ROLES:

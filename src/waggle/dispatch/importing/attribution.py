@@ -1,0 +1,81 @@
+"""Which workspace a recorded folder belongs to, though it may have been deleted or reused since."""
+
+import os
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from waggle.egress.policy import Policies
+from waggle.memory.workspaces import Place, Workspace, Workspaces, locate
+from waggle.store import Store
+from waggle.tools.paths import real
+
+
+@dataclass(frozen=True)
+class Owner:
+    workspace_id: str
+    captures: bool
+
+
+class Attribution:
+    """For one import: it asks git about each folder once."""
+
+    def __init__(self, store: Store, workspaces: Workspaces, policies: Policies, home: Path) -> None:
+        self._store = store
+        self._workspaces = workspaces
+        self._policies = policies
+        self._home = real(home)
+        self._find = cache(self._workspace)
+
+    def of(self, folder: Path, at: int | None = None) -> Owner:
+        """`at` tells the repository that is at a path now from those that Waggle has known there before."""
+        workspace, checkout = self._find(folder)
+        if at is not None and (earlier := self._predecessor(workspace, at)):
+            return self.named(earlier)
+        return Owner(workspace.id, self._policies.of(workspace, checkout).capture)
+
+    def named(self, workspace_id: str, root: Path | None = None) -> Owner:
+        """With `root`, the workspace is created if need be."""
+        workspace = self._workspaces.open(_plain(root), workspace_id) if root else self._workspaces.get(workspace_id)
+        return Owner(workspace.id, self._policies.of(workspace).capture)
+
+    def _workspace(self, folder: Path) -> tuple[Workspace, Path]:
+        folder = real(folder)
+        for above in (folder, *folder.parents):
+            if os.path.isdir(above):
+                break
+            known = self._store.value(
+                "SELECT id FROM workspaces WHERE place IS NOT NULL AND ?1 IN (place, checkout)"
+                " AND (birthmark IS NOT NULL OR ?1 = ?2)",
+                *(str(above), str(folder)),
+            )
+            if known:
+                return self._workspaces.get(known), folder
+        place = locate(above)
+        # A home folder that is a repository holds dotfiles, not the projects that once lay beneath it.
+        if above != folder and (place.birthmark is None or place.root == self._home):
+            place = _plain(folder)
+        return self._workspaces.open(self._as_last_opened(place)), place.checkout
+
+    def _as_last_opened(self, place: Place) -> Place:
+        """An old conversation in some worktree must not make that the one whose docs are indexed."""
+        checkout = Path(
+            self._store.value("SELECT checkout FROM workspaces WHERE place = ?", str(place.key)) or place.root
+        )
+        if checkout != place.checkout and os.path.isdir(checkout) and (other := locate(checkout)).key == place.key:
+            return replace(place, checkout=other.checkout, head=other.head)
+        return place
+
+    def _predecessor(self, workspace: Workspace, at: int) -> str | None:
+        # A birthmark is mostly the repository's time of creation, in nanoseconds.
+        holders = self._store.rows(
+            "SELECT id, CAST(birthmark AS INTEGER) / 1000 AS born_at FROM workspaces"
+            " WHERE root = ? AND birthmark IS NOT NULL ORDER BY born_at",
+            str(workspace.root),
+        )
+        holder = [*holders[:1], *(row for row in holders if row["born_at"] <= at)][-1]["id"] if holders else None
+        return holder if holder != workspace.id else None
+
+
+def _plain(folder: Path) -> Place:
+    return Place(folder, folder, folder)
