@@ -1,20 +1,21 @@
-"""A scratch user with a repository, and the least supervisor that can drive an adapter."""
+"""A scratch user with a repository, who drives an adapter with no sidecar."""
 
-import contextlib
 import json
 import os
 import shutil
-import signal
 import subprocess
 import tempfile
-from dataclasses import dataclass
+import threading
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from support.model_server import ModelServer
 from support.vendors import INSTALLERS
-from waggle.executor import Failure, Job, Outcome, Readiness
+from waggle.executor import Job, Outcome, Readiness
+from waggle.runs.tool_executor import ToolExecutor
 from waggle.tools.claude_code.adapter import ClaudeCode
 from waggle.tools.codex.adapter import Codex
 
@@ -26,8 +27,31 @@ BARE = {
 
 @dataclass
 class Run:
-    outcome: Outcome
-    events: list
+    """It is also the `Control` of the job, and gives every question the same answer."""
+
+    outcome: Outcome | None = None
+    events: list = field(default_factory=list)
+    allows: bool = False
+    questions: list = field(default_factory=list)
+    pulses: int = 0
+    stop: threading.Event = field(default_factory=threading.Event)
+
+    def emit(self, event):
+        self.events.append(event)
+
+    def pulse(self):
+        self.pulses += 1
+
+    def ask(self, question, answered):
+        self.questions.append(question)
+        answered(self.allows)
+
+    def withdraw(self, question_id):
+        """Each has its answer already."""
+
+    @property
+    def session_id(self):
+        return self.events[0].session_id
 
 
 def follow(reader, lines, exit_code=0, stderr=""):
@@ -82,33 +106,29 @@ class User:
     def readiness(self):
         return self.tool.readiness(self.env)
 
-    def job(self, message="Look around.", *, readiness=None, cwd=None, model=None):
+    def worktree(self, name="worktree"):
+        self.git("worktree", "add", "--detach", self.home / name)
+        return self.home / name
+
+    def job(self, message="Look around.", *, readiness=None, cwd=None, model=None, writable=None, session_id=None):
         readiness = readiness or Readiness(installed=True)
-        cwd = cwd or self.repo
-        return Job("run-1", "ws", message, message, cwd, self.env, "read-only", model, readiness, (self.hidden,))
+        access, cwd = "workspace-write" if writable else "read-only", cwd or writable or self.repo
+        job = Job("run-1", "ws", message, message, cwd, self.env, access, model, readiness, (self.hidden,))
+        return replace(job, writable=writable, session_id=session_id)
 
     def command(self, job, foreign=()):
         return self.tool.command(job, Path(tempfile.mkdtemp(dir=self.folder)), frozenset(foreign))
 
-    def replay(self, lines, exit_code=0, stderr="", **readiness):
-        reader = self.tool.reader(self.job(readiness=Readiness(installed=True, **readiness)), self.scratch)
-        return follow(reader, lines, exit_code, stderr)
+    def replay(self, lines, exit_code=0, stderr="", version=None, **options):
+        job = self.job(readiness=Readiness(installed=True, version=version), **options)
+        return follow(self.tool.reader(job, self.folder), lines, exit_code, stderr)
 
-    def run(self, message="Look around.", *, readiness=None, foreign=(), **options):
+    def run(self, message="Look around.", *, readiness=None, foreign=(), stop=None, allow=False, **options):
         job = self.job(message, readiness=readiness or self.readiness(), **options)
-        command, reader, events = self.command(job, foreign), self.tool.reader(job, self.scratch), []
-        with tempfile.TemporaryFile("w+") as stderr:
-            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": stderr}
-            with subprocess.Popen(command.argv, cwd=job.cwd, env=command.env, process_group=0, **pipes) as process:
-                process.stdin.write(command.stdin)
-                process.stdin.close()
-                for line in process.stdout:
-                    events += reader.feed(line)
-                    if any(isinstance(event, Failure) for event in events):
-                        with contextlib.suppress(ProcessLookupError):
-                            os.killpg(process.pid, signal.SIGKILL)
-            stderr.seek(0)
-            return Run(reader.finish(process.returncode, stderr.read()), events)
+        run = Run(allows=allow, stop=stop or threading.Event())
+        other_tool = SimpleNamespace(credential_variables=frozenset(foreign))
+        run.outcome = ToolExecutor(self.tool, [other_tool]).execute(job, run)
+        return run
 
     def run_bare(self, message="Look around.", cwd=None):
         """The control: the tool as a script would call it."""

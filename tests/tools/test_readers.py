@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from waggle.executor import Failure, Message
+from waggle.wire import Model
 
 seeded = settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])
 
@@ -29,6 +30,11 @@ OTHERS = [
     {"type": "user", "message": {"content": [{"type": "tool_result", "content": [{"text": "a"}], "is_error": True}]}},
     {"type": "result", "is_error": True, "terminal_reason": "api_error", "api_error_status": 429, "errors": ["a"]},
     {"type": "result", "usage": {"input_tokens": 1}, "model_usage_since_last_result": {"m": {"inputTokens": 1}}},
+    {
+        "type": "control_request",
+        "request_id": "r",
+        "request": {"subtype": "can_use_tool", "tool_name": "Write", "input": {"file_path": "a", "content": "b"}},
+    },
     {"type": "item.started", "item": {"type": "file_change", "changes": [{"path": "a"}]}},
     {"type": "item.completed", "item": {"status": "failed", "aggregated_output": "a", "error": {"message": "a"}}},
     {"type": "error", "message": "a"},
@@ -63,12 +69,13 @@ def test_junk_is_never_a_success(user, junk):
     exit_code=st.sampled_from([0, 1, -9]),
 )
 def test_damaged_events_give_an_outcome_that_can_be_stored(user, records, exit_code):
-    run = user.replay(lines(*records), exit_code)
+    run = user.replay(lines(*records), exit_code, writable=user.repo)
 
     assert (run.outcome.result is None) == isinstance(run.outcome.failure, Failure)
     assert exit_code == 0 or run.outcome.failure
-    for item in filter(None, [*run.events, run.outcome.failure, run.outcome.usage]):
-        item.model_dump_json().encode()
+    for item in [*run.events, run.outcome.failure, run.outcome.usage]:
+        if isinstance(stored := getattr(item, "question", item), Model):
+            stored.model_dump_json().encode()
 
 
 @pytest.mark.parametrize(
@@ -86,7 +93,7 @@ def test_noise_between_events_is_passed_over(user, noise):
 def test_an_awkward_answer_is_kept(user, sent, read):
     run = user.replay([line.replace(b'"Done."', json.dumps(sent).encode()) for line in lines(*GOOD[user.tool_id])])
 
-    assert (run.outcome.result, run.events[-1]) == (read, Message(text=read))
+    assert (run.outcome.result, run.events[-2]) == (read, Message(text=read))
 
 
 @pytest.mark.parametrize(

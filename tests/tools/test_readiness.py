@@ -101,7 +101,11 @@ def test_claude_is_found_in_its_local_install(user):
 def test_a_sandbox_that_cannot_hide_files_is_disclosed(user):
     install(user, sandbox_exit_code=1)
 
-    assert "may be able to read Waggle's files" in user.readiness().notices[0]
+    modes = user.readiness().modes
+
+    assert "may be able to read Waggle's files" in modes["read-only"].notices[0]
+    assert modes["read-only"].refusal is None
+    assert "sandbox does not work here" in modes["workspace-write"].refusal
 
 
 def test_managed_settings_outrank_the_users(user):

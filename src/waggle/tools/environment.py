@@ -61,6 +61,13 @@ def for_run(job: Job, env: Env, without: frozenset[str]) -> dict[str, str]:
     return kept | _inert_git(job.cwd, kept) | {"PWD": str(job.cwd), "WAGGLE_RUN_ID": job.run_id}
 
 
+def temporary_folder(scratch: Path) -> Path:
+    """For the agent's commands. The rest of `scratch` holds the run's settings, which they must not change."""
+    folder = scratch / "tmp"
+    folder.mkdir(mode=0o700, exist_ok=True)
+    return folder
+
+
 def _inert_git(cwd: Path, env: Env) -> dict[str, str]:
     """The tools call `git status` outside any sandbox, and it would run programs named in the repository's config."""
     filters = git(cwd, "config", "-z", "--name-only", "--get-regexp", r"^filter\..*\.(clean|process|required)$") or b""

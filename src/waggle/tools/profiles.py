@@ -18,6 +18,7 @@ def coding_agent(executor_id: str, name: str) -> Profile:
             "research": 0.55,
             "writing": 0.55,
         },
-        access=frozenset({"read-only"}),
+        access=frozenset({"read-only", "workspace-write"}),
         startup_s=1.0,
+        resumes=True,
     )

@@ -64,6 +64,9 @@ class Failures:
         """The run ended in good order, but not with an answer."""
         return self._failure("bad_output", f"ended without an answer{_aside(detail)}; try again")
 
+    def lost_session(self) -> Failure:
+        return self._failure("bad_output", "no longer has that session; use `waggle handoff`, or start a new run")
+
     def unfinished(self, exit_code: int, stderr: str, *, started: bool) -> Failure:
         """The output has no ending that we know, or the exit code belies it."""
         if self.program.is_newer(self.version) and (exit_code == 0 or (exit_code > 0 and not started)):

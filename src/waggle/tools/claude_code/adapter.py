@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from waggle.executor import Env, Job, Readiness
-from waggle.tools.claude_code import command, route, settings
+from waggle.tools.claude_code import command, route, settings, shell
 from waggle.tools.claude_code.instructions import instruction_files
 from waggle.tools.claude_code.program import PROGRAM
 from waggle.tools.claude_code.reader import ClaudeReader
@@ -31,7 +31,7 @@ class ClaudeCode:
 
     def fingerprint(self, env: Env) -> Hashable:
         variables = digest(env, "ANTHROPIC_", "CLAUDE_", "AWS_", "CLOUD_ML_")
-        return variables, stamp(_find(env)), settings.fingerprint(env, self.managed_dir)
+        return variables, stamp(_find(env)), shell.obstacle(env), settings.fingerprint(env, self.managed_dir)
 
     def readiness(self, env: Env) -> Readiness:
         if (path := _find(env)) is None:
@@ -53,7 +53,8 @@ class ClaudeCode:
         seen = user.effective_env
         model = seen.get("ANTHROPIC_MODEL") or text_at(user.carried, "model")
         payer, to = route.payer(status, seen), route.destination(status, seen)
-        return described(found, payer, to, model, command.SWITCHED_OFF, [_ADDITIONS])
+        found = described(found, payer, to, model, command.SWITCHED_OFF, [_ADDITIONS])
+        return found.model_copy(update={"modes": command.modes(shell.obstacle(user.env))})
 
     def instruction_files(self, root: Path, cwd: Path, env: Env) -> list[Path]:
         return instruction_files(root, cwd, env)

@@ -1,22 +1,21 @@
-"""The command line of a read-only Claude Code run."""
+"""The command line of a Claude Code run."""
 
 import json
 import os
 import sys
 from pathlib import Path
 
-from waggle.executor import Job
+from waggle.executor import Access, Job, Mode
 from waggle.settings import write_private
+from waggle.tools.claude_code import shell
 from waggle.tools.claude_code.program import PROGRAM
 from waggle.tools.claude_code.settings import HELPERS, Settings, project_deny_rules
 from waggle.tools.config_files import Table
-from waggle.tools.environment import for_run, home
+from waggle.tools.environment import for_run, home, temporary_folder
 from waggle.tools.headless import Command
 from waggle.tools.paths import pattern_for, real
 
 SWITCHED_OFF = (
-    "shell and edits",
-    "web access",
     "hooks",
     "your MCP servers",
     "plugins, skills and subagents",
@@ -26,7 +25,23 @@ SWITCHED_OFF = (
     "instructions for subfolders and path-scoped rules",
 )
 _STREAMING = ("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
-_READ_ONLY = ("--strict-mcp-config", "--permission-mode", "dontAsk", "--tools", "Read,Glob,Grep")
+_READ_ONLY = ("--permission-mode", "dontAsk")
+_WRITING = ("--permission-mode", "acceptEdits", "--permission-prompt-tool", "stdio")
+_READING_TOOLS = ("Read", "Glob", "Grep")
+_WRITING_TOOLS = (*_READING_TOOLS, "Edit", "Write", "NotebookEdit", "WebFetch")
+_SHELL = "shell"
+
+
+def modes(obstacle: str | None) -> dict[Access, Mode]:
+    """`obstacle` is why commands cannot be confined here."""
+    if obstacle:
+        notice = f"Claude Code can edit files but has no shell, so it cannot run the tests. {obstacle}"
+        writing = Mode(switched_off=(_SHELL, "web search"), notices=(notice,))
+    else:
+        reach = "Claude Code's commands can read files outside the workspace, though not Waggle's."
+        asking = "Claude Code asks for approval before it fetches a page or lets a command use the network."
+        writing = Mode(switched_off=("commits", "web search"), notices=(reach, asking))
+    return {"read-only": Mode(switched_off=("shell and edits", "web access")), "workspace-write": writing}
 
 
 def restricted_to(settings: Table, scratch: Path) -> list[str]:
@@ -38,27 +53,46 @@ def restricted_to(settings: Table, scratch: Path) -> list[str]:
 
 def build(job: Job, settings: Settings, scratch: Path, foreign: frozenset[str]) -> Command:
     cwd = real(job.cwd)
-    root = next((folder for folder in (cwd, *cwd.parents) if os.path.exists(folder / ".git")), None)
+    above = [folder for folder in (cwd, *cwd.parents) if folder.is_relative_to(real(job.writable or Path("/")))]
+    root = next((folder for folder in above if os.path.exists(folder / ".git")), None)
     deny = [*settings.deny, *project_deny_rules(root or cwd, cwd)]
     hidden = dict.fromkeys(form for folder in job.hidden for form in (folder, real(folder)))
     containment = [f"Read(/{pattern_for(folder)}/**)" for folder in hidden]
 
-    argv = [job.readiness.path or PROGRAM.command, *_STREAMING, *_READ_ONLY]
-    argv += restricted_to(settings.carried | {"permissions": {"deny": deny}}, scratch)
-    # Not in the settings file, which is dropped whole if the tool dislikes one of the user's values.
-    argv += [f"--disallowedTools={rule}" for rule in containment]
-    if root:
-        unreadable = [glob for rule in (*containment, *deny) if (glob := _absolute_glob(rule, cwd, home(job.env)))]
-        argv += ["--mcp-config", _git_server(root, scratch, unreadable), "--allowedTools=mcp__git"]
-        argv += [f"--add-dir={root}"] if root != cwd else []
-    if job.model:
-        argv.append(f"--model={job.model}")
-
     helpers = " ".join(settings.carried.get(key, "") for key in HELPERS)
     env = for_run(job, settings.env, frozenset(name for name in foreign if name not in helpers))
+    own: Table = {"permissions": {"deny": deny}}
+    tools = _WRITING_TOOLS if job.writable else _READING_TOOLS
+    if has_shell := _has_shell(job):
+        env["CLAUDE_CODE_TMPDIR"] = str(temporary_folder(scratch))
+        # Beside the sandbox, so that the leave to run commands cannot outlast it if the file is dropped.
+        own["permissions"]["allow"] = ["Bash"]
+        own["sandbox"] = shell.sandbox(job, settings.effective_env, helpers)
+
+    argv = [job.readiness.path or PROGRAM.command, *_STREAMING, "--include-partial-messages", "--strict-mcp-config"]
+    argv += [*(_WRITING if job.writable else _READ_ONLY), "--tools", ",".join([*tools, "Bash"] if has_shell else tools)]
+    argv += restricted_to(settings.carried | own, scratch)
+    # Not in the settings file, which is dropped whole if the tool dislikes one of the user's values.
+    argv += [f"--disallowedTools={rule}" for rule in containment]
+    if root and not has_shell:
+        unreadable = [glob for rule in (*containment, *deny) if (glob := _absolute_glob(rule, cwd, home(job.env)))]
+        argv += ["--mcp-config", _git_server(root, scratch, unreadable), "--allowedTools=mcp__git"]
+    if root and root != cwd:
+        argv.append(f"--add-dir={root}")
+    if job.model:
+        argv.append(f"--model={job.model}")
+    if job.session_id:
+        argv.append(f"--resume={job.session_id}")
+
     # `client_composed` keeps `@file` from uploading the file, and `/word` from running a command.
     message = {"type": "user", "client_composed": True, "message": {"role": "user", "content": job.message}}
-    return Command(argv, env, json.dumps(message).encode() + b"\n")
+    return Command(argv, env, json.dumps(message).encode() + b"\n", converses=job.writable is not None)
+
+
+def _has_shell(job: Job) -> bool:
+    """As the user was told when they confirmed."""
+    mode = job.readiness.modes.get(job.access)
+    return job.writable is not None and mode is not None and _SHELL not in mode.switched_off
 
 
 def _git_server(root: Path, scratch: Path, unreadable: list[str]) -> str:

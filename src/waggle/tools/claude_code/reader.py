@@ -4,17 +4,19 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from waggle.executor import Event, Failure, Job, Message, Notice, Outcome, Started, ToolCall, ToolResult, Usage
+from waggle.tools.claude_code.approvals import respond
 from waggle.tools.claude_code.program import PROGRAM
 from waggle.tools.claude_code.route import contradicts
 from waggle.tools.config_files import Table, subtable, text_at
+from waggle.tools.headless import Concluded, Pulse, Reading, Withdraw
 from waggle.tools.reading import Failures, moment, parse_record, tokens
 
-_SUBJECTS = ("command", "file_path", "pattern", "revision", "path")
+_SUBJECTS = ("command", "file_path", "notebook_path", "url", "pattern", "revision", "path")
 
 
 class ClaudeReader:
     def __init__(self, job: Job) -> None:
-        self._confirmed = job.readiness
+        self._job = job
         self._failures = Failures(PROGRAM, job.readiness.version)
         self._started = False
         self._model: str | None = None
@@ -24,7 +26,7 @@ class ClaudeReader:
         self._resets_at: datetime | None = None
         self._fatal: Failure | None = None
 
-    def feed(self, line: bytes) -> list[Event | Failure]:
+    def feed(self, line: bytes) -> list[Reading]:
         return list(self._translate(parse_record(line) or {}))
 
     def finish(self, exit_code: int, stderr: str) -> Outcome:
@@ -33,7 +35,7 @@ class ClaudeReader:
             return Outcome(failure=verdict, usage=self._usage, model=self._model)
         return Outcome(result=verdict, usage=self._usage, model=self._model)
 
-    def _translate(self, record: Table) -> Iterator[Event | Failure]:
+    def _translate(self, record: Table) -> Iterator[Reading]:
         match record:
             case {"type": "system", "subtype": "init", "session_id": str(session_id)}:
                 yield from self._begin(session_id, record)
@@ -61,13 +63,24 @@ class ClaudeReader:
             case {"type": "result"}:
                 self._result = record
                 self._count(record)
+                yield Concluded()
+            case {"type": "stream_event", "event": {"type": "content_block_delta"}}:
+                yield Pulse()
+            case {"type": "control_request", "request_id": str(request_id)}:
+                yield from respond(request_id, subtable(record, "request"), self._job)
+            case {"type": "control_cancel_request", "request_id": str(request_id)}:
+                yield Withdraw(request_id)
 
     def _begin(self, session_id: str, init: Table) -> Iterator[Event | Failure]:
         if not self._started:
+            if self._job.session_id not in (None, session_id):
+                self._fatal = self._failures.lost_session()
+                yield self._fatal
+                return
             self._started, self._model = True, text_at(init, "model")
             yield Started(session_id=session_id, model=self._model)
-        if (key_source := text_at(init, "apiKeySource")) and contradicts(key_source, self._confirmed):
-            route = self._confirmed.billing_route
+        if (key_source := text_at(init, "apiKeySource")) and contradicts(key_source, self._job.readiness):
+            route = self._job.readiness.billing_route
             message = f"Claude Code was stopped because it was not using {route}, as confirmed; propose the task again."
             self._fatal = Failure(kind="auth", message=message)
             yield self._fatal
@@ -97,6 +110,8 @@ class ClaudeReader:
                 return answer if answer.strip() else self._failures.no_answer()
             case {"is_error": True, "terminal_reason": "api_error"}:
                 return self._api_failure(self._result)
+            case {"startup_failure_reason": "resume_target_not_found"}:
+                return self._failures.lost_session()
             case {"is_error": True, "errors": [str(detail), *_]}:
                 return self._failures.no_answer(detail)
             case {"is_error": False, "num_turns": 0} if exit_code == 0:

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from waggle.executor import Env, Job, Readiness
+from waggle.executor import Access, Env, Job, Mode, Readiness
 from waggle.tools.codex import command, config, instructions, route
 from waggle.tools.codex.program import PROGRAM
 from waggle.tools.codex.reader import CodexReader
@@ -45,14 +45,15 @@ class Codex:
         if (login := route.stored_login(status)) is None:
             return unusable(found, f"Codex cannot start ({status.complaint}); see `codex login status`.")
         payer = route.payer(settings, env, login)
-        to, notices = route.destination(settings, env, payer), list(_notices(env, containment))
-        return described(found, payer, to, text_at(settings, "model"), command.SWITCHED_OFF, notices)
+        to, notices = route.destination(settings, env, payer), list(_notices(env))
+        found = described(found, payer, to, text_at(settings, "model"), command.SWITCHED_OFF, notices)
+        return found.model_copy(update={"modes": _modes(containment)})
 
     def instruction_files(self, root: Path, cwd: Path, env: Env) -> list[Path]:
         return instructions.project_files(root, cwd, env, self._lenient_config(env))
 
     def command(self, job: Job, scratch: Path, foreign: frozenset[str]) -> Command:
-        return command.build(job, config.load(job.env, self.system_dir), foreign)
+        return command.build(job, config.load(job.env, self.system_dir), scratch, foreign)
 
     def reader(self, job: Job, scratch: Path) -> Reader:
         return CodexReader(job)
@@ -79,11 +80,25 @@ def _probe(path: Path, env: Env, settings: Table) -> list[Reply]:
         return ask(path, questions, command.environment(env), Path(folder))
 
 
-def _notices(env: Env, containment: Reply) -> Iterator[str]:
-    if containment.exit_code == 0:
-        yield "Codex's commands can read files outside the workspace, though not Waggle's."
-    else:
-        yield "Codex's sandbox failed a test here: its commands may not run, or may be able to read Waggle's files."
+def _modes(containment: Reply) -> dict[Access, Mode]:
+    if containment.exit_code != 0:
+        doubt = "Codex's sandbox failed a test here: its commands may not run, or may be able to read Waggle's files."
+        cause = "it timed out" if containment.exit_code is None else containment.complaint
+        return {
+            "read-only": Mode(switched_off=("edits",), notices=(doubt,)),
+            "workspace-write": Mode(
+                refusal=f"Codex's sandbox does not work here ({cause}); see `codex sandbox -- true`."
+            ),
+        }
+    reach = "Codex's commands can read files outside the workspace, though not Waggle's."
+    mute = "Codex cannot ask for approval: whatever its sandbox forbids is refused."
+    return {
+        "read-only": Mode(switched_off=("edits",), notices=(reach,)),
+        "workspace-write": Mode(switched_off=("commits",), notices=(reach, mute)),
+    }
+
+
+def _notices(env: Env) -> Iterator[str]:
     yield "Codex adds the folder's path, its git commit and remotes, your skills' names, and any skill named as $skill."
     if path := instructions.user_file(env):
         yield f"Codex adds {path} by itself."

@@ -1,4 +1,4 @@
-"""The command line of a read-only `codex exec` run."""
+"""The command line of a `codex exec` run."""
 
 import json
 import os
@@ -10,13 +10,12 @@ from waggle.tools.codex import route
 from waggle.tools.codex.config import codex_home
 from waggle.tools.codex.program import PROGRAM
 from waggle.tools.config_files import Table, subtable, text_at
-from waggle.tools.environment import for_run, standalone
+from waggle.tools.environment import for_run, standalone, temporary_folder
 from waggle.tools.headless import Command
 from waggle.tools.paths import pattern_for, real
 from waggle.wire import new_id
 
 SWITCHED_OFF = (
-    "edits",
     "network access for commands",
     "hooks and notifications",
     "your MCP servers",
@@ -57,32 +56,41 @@ def restrictions(config: Table) -> list[str]:
     )
 
 
-def sandbox(config: Table, hidden: Iterable[Path]) -> tuple[str, list[str]]:
-    """The name of a read-only permission profile that cannot see `hidden`, and the flags that select it.
+def sandbox(config: Table, hidden: Iterable[Path], writable: Iterable[Path] = ()) -> tuple[str, list[str]]:
+    """The name of a permission profile that writes only in `writable` and cannot see `hidden`, and its flags.
 
-    `--sandbox read-only` would displace the profile, and reads the whole disk.
+    `--sandbox` would displace the profile, and reads the whole disk.
     """
     # A profile of the same name in the user's config would be merged into ours.
     name = f"waggle-{new_id()}"
     denied = _users_denials(config) | {_entry(real(path)): "deny" for path in hidden}
-    profile = {"extends": ":read-only", "filesystem": denied}
+    # Codex itself keeps `.git` and `.codex` at the top of each writable folder as they are.
+    granted = {str(real(path)): "write" for path in writable}
+    profile = {"extends": ":read-only", "filesystem": granted | denied}
     return name, _overrides({"default_permissions": name, f"permissions.{name}": profile})
 
 
-def build(job: Job, config: Table, foreign: frozenset[str]) -> Command:
+def build(job: Job, config: Table, scratch: Path, foreign: frozenset[str]) -> Command:
     secrets = (codex_home(job.env) / name for name in ("auth.json", ".credentials.json", ".env", "shell_snapshots"))
-    _, confinement = sandbox(config, [*job.hidden, *filter(os.path.exists, secrets)])
+    temporary = temporary_folder(scratch)
+    writable = [job.writable, temporary] if job.writable else []
+    _, confinement = sandbox(config, [*job.hidden, *filter(os.path.exists, secrets)], writable)
     # Trust is looked up for each folder on the way down, under either spelling of its path.
     folders = [folder for cwd in (job.cwd, real(job.cwd)) for folder in (cwd, *cwd.parents)]
-    overrides = {
+    overrides: Table = {
         "projects": {str(folder): {"trust_level": "untrusted"} for folder in folders},
         "shell_environment_policy.inherit": "core",
         "shell_environment_policy.set.WAGGLE_RUN_ID": job.run_id,
     }
+    if job.writable:
+        # A login shell would replace the PATH on which the user's test tools are, and export the keys in their profile.
+        overrides |= {"shell_environment_policy.set.TMPDIR": str(temporary), "allow_login_shell": False}
     argv = [job.readiness.path or PROGRAM.command, "exec", "--json", "--ignore-rules", "--skip-git-repo-check"]
     argv += [*restrictions(config), *confinement, *_overrides(overrides)]
     if job.model:
         argv.append(f"--model={job.model}")
+    if job.session_id:
+        argv += ["resume", "--", job.session_id]
     env = for_run(job, environment(job.env), foreign - route.variables(config))
     return Command([*argv, "-"], env, job.message.encode(errors="replace"))
 

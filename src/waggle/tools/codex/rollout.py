@@ -45,7 +45,7 @@ def read_rollout(codex_home: Path, thread_id: str) -> Rollout:
     for row in _rows(codex_home, thread_id):
         match row:
             case {"type": "turn_context", "payload": {"model": str(model)}}:
-                found.model = model
+                found.model, found.resets_at = model, None  # An earlier turn's limit says nothing of this one's.
             case {"type": "event_msg", "payload": {"type": "token_count"}}:
                 if counts := subtable(row, "payload", "info", "total_token_usage"):
                     found.usage = usage_of(counts)
