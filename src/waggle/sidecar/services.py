@@ -128,6 +128,7 @@ class Services:
         threading.Thread(target=self.redactor.warm, name="secret-rules", daemon=True).start()
         threading.Thread(target=lambda: self.login_env, name="login-shell", daemon=True).start()
         self.memory.start()
+        self.importer.resume()
 
     @cached_property
     def login_env(self) -> Env:
