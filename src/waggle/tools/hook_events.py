@@ -1,6 +1,6 @@
 """What a tool's hooks report, in the same words for every tool."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
@@ -11,6 +11,16 @@ Payload = dict[str, Any]
 EventType = Literal[
     "session-start", "session-end", "user-prompt-submit", "pre-compact", "stop", "pre-tool-use", "post-tool-use"
 ]
+
+
+@dataclass(frozen=True, slots=True)
+class Todo:
+    """An item of the agent's own to-do list. In a change to one, what stays as it was is empty."""
+
+    id: str
+    text: str
+    status: str
+    """`pending`, `in_progress`, `completed` or `cancelled`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +40,18 @@ class HookEvent:
     """This is the first chance to speak to a new or just compacted context, which knows no standing notes."""
     limit: Failure | None = None
     """A rate limit or quota that ended the turn."""
+    output: str | None = field(default=None, compare=False)
+    """What a tool call printed. It has not been redacted."""
+    failed: bool | None = field(default=None, compare=False)
+    """Whether a tool call failed, if the tool says."""
+    writes: bool = field(default=False, compare=False)
+    """The tool call changes the files that `text` names."""
+    todos: tuple[Todo, ...] | None = None
+    """The agent's to-do list, as a tool call sets it."""
+    amends_todos: bool = False
+    """`todos` has only the items that are new or changed."""
+    plan: str | None = None
+    """A plan that the agent put to the person."""
 
 
 class Dialect(Protocol):
