@@ -27,7 +27,7 @@ def relay(tool: str | None, projects: Sequence[str]) -> None:
     """Returns at the end of the input. Requests under way are still answered."""
     # Asked to hand on a variable that is not set, a client may hand on its placeholder.
     env = {name: value for name, value in environment().items() if value != f"${{{name}}}"}
-    origin: Json = {"tool": tool, "projects": list(map(os.path.abspath, projects)), "env": env}
+    origin: Json = {"tool": tool, "projects": list(map(os.path.abspath, projects)), "env": env, "pid": os.getppid()}
     with contextlib.suppress(FileNotFoundError):
         origin["folder"] = os.getcwd()
     session = _Session(Home(), origin)

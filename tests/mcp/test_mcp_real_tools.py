@@ -26,16 +26,23 @@ def desk(waggle, model):
     return Desk(waggle, model)
 
 
+def call(tool_id, name, **arguments):
+    if tool_id == "openclaw":  # It lists no server's tools, and has one tool for calling them all.
+        return Call("tool_call", {"id": PREFIXES[tool_id] + name, "args": arguments})
+    return Call(PREFIXES[tool_id] + name, arguments)
+
+
 def recall(tool_id):
-    return Call(f"{PREFIXES[tool_id]}recall", {"query": "invoices"})
+    return call(tool_id, "recall", query="invoices")
 
 
 @pytest.mark.parametrize("tool_id", PREFIXES)
 def test_the_model_recalls_a_note_but_no_private_one_and_remembers_unasked(waggle, model, desk, tool_id):
     desk.set_up(tool_id, feature="mcp")
-    model.play(recall(tool_id), Call(f"{PREFIXES[tool_id]}remember", {"text": LESSON}), Say())
+    model.play(recall(tool_id), call(tool_id, "remember", text=LESSON), Say())
 
-    desk.ask(tool_id, "Get started.")
+    # OpenClaw has the project that it was granted, wherever it is started.
+    desk.ask(tool_id, "Get started.", cwd=waggle.repository("elsewhere") if tool_id == "openclaw" else None)
 
     assert RULE in model.requests[-1].tool_output and "Zanzibar" not in model.received
     assert [(each["path"], each["destination"]) for each in waggle.json("receipts")["receipts"]] == [
@@ -59,4 +66,4 @@ def test_a_private_note_follows_the_home_and_the_profile_that_codex_was_started_
         return RULE in text, PRIVATE_RULE in text
 
     assert (sent(), sent("--profile", "far")) == ((True, True), (True, False))
-    assert sent("-c", f'openai_base_url="{elsewhere}/v1"')[1] is False
+    assert sent("-c", f'openai_base_url="{elsewhere}/v1"') == (False, False)

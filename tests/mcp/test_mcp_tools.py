@@ -69,7 +69,7 @@ def test_a_note_is_the_agents_word_and_as_private_as_what_it_was_told(waggle):
 def test_bad_arguments_are_explained_and_store_nothing(waggle):
     with mcp_session(waggle, *CLAUDE) as session:
         assert "query" in session.call("recall", query=" ", fails=True)
-        assert "empty" in session.call("remember", text=" ", fails=True)
+        assert "nothing to remember" in session.call("remember", text=" ", fails=True)
         assert "kind" in session.call("remember", text="Redis", kind="excerpt", fails=True)
         assert "workspaceId: not a known name" in session.call("remember", text="Redis", workspaceId="x", fails=True)
         assert "Invalid type-subtype" in session.call("emit_signal", content="Redis", type="request", fails=True)

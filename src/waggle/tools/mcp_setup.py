@@ -45,6 +45,18 @@ class Server:
         return ["-E", "-P", "-m", "waggle", "mcp", "--tool", tool_id, *grants]
 
 
+@dataclass(frozen=True)
+class Session:
+    """What a server can tell of the session that calls it."""
+
+    env: Env
+    folder: Path | None
+    meta: Table
+    """The `_meta` of the call."""
+    argv: list[str]
+    """Of the process that started the server. Empty if it cannot be read."""
+
+
 class McpSetup:
     """A tool's `mcp_setup.py` exports an instance of a subclass as `MCP_SETUP`."""
 
@@ -70,13 +82,13 @@ class McpSetup:
     def entry(self, server: Server, env: Env) -> Table:
         return {"command": server.program, "args": server.args(self.tool_id), "env": {"WAGGLE_HOME": server.home}}
 
-    def address(self, env: Env, folder: Path | None, meta: Table) -> Address:
-        """Where the session's model requests go. `meta` is the `_meta` of its call."""
+    def address(self, session: Session) -> Address:
+        """Where the session's model requests go."""
         dialect = find_tool(self.tool_id).dialect
-        return dialect.address({}, env) if dialect else Address()
+        return dialect.address({}, session.env) if dialect else Address()
 
-    def destination(self, env: Env, folder: Path | None, meta: Table, names: Mapping[str, str]) -> str:
-        named = self.address(env, folder, meta).named(self.tool_id, names)
+    def destination(self, session: Session, names: Mapping[str, str]) -> str:
+        named = self.address(session).named(self.tool_id, names)
         # That its usual model is local is too little to send private notes on. That the tool is, is the user's word.
         return names.get(self.tool_id, UNKNOWN) if named == LOCAL and self.hides_model else named
 

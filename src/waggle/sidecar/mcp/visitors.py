@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from pydantic import TypeAdapter
+import psutil
+from pydantic import PositiveInt, TypeAdapter
 
 from waggle.egress.gate import Audience
 from waggle.errors import BadInput, Forbidden
@@ -22,7 +23,7 @@ from waggle.memory.workspaces import Workspace, WorkspaceName, locate
 from waggle.sidecar.auth import Caller
 from waggle.sidecar.services import Services
 from waggle.tools import find_tool, load_tools
-from waggle.tools.mcp_setup import McpSetup, can_be_project
+from waggle.tools.mcp_setup import McpSetup, Session, can_be_project
 from waggle.wire import Model
 
 _WORKSPACE_NAME: TypeAdapter[str | None] = TypeAdapter(WorkspaceName | None)
@@ -35,6 +36,7 @@ class Origin(Model):
     name: str = ""
     env: dict[str, str] = {}
     folder: Path | None = None
+    pid: PositiveInt | None = None
     roots: list[str] = []
     projects: list[Path] = []
     """Those that the user granted when installing."""
@@ -83,8 +85,9 @@ def receive(caller: Caller, origin: Origin, meta: Json, services: Services) -> V
     setups, names = _setups(origin, services.agent_variables), services.config().destinations
     label = re.sub(r"[^a-z0-9_.-]+", "-", origin.name[:60].lower()).strip("-") or "client"
     tool = "+".join(setup.tool_id for setup in setups) or f"mcp/{label}"
+    session = Session(origin.env, origin.folder, meta, _argv(origin.pid))
     # One tool inside another, or started from another's entry: either might be the reader.
-    found = {setup.destination(origin.env, origin.folder, meta, names) for setup in setups}
+    found = {setup.destination(session, names) for setup in setups}
     destination = found.pop() if len(found) == 1 else names.get(tool, UNKNOWN)
     naming = (
         "Waggle cannot tell who receives this conversation, so it sends no memory. The user can name the vendor, or"
@@ -102,6 +105,13 @@ def _setups(origin: Origin, variables: Mapping[str, str]) -> list[McpSetup]:
     setups = [find_tool(tool_id).mcp_setup or McpSetup(tool_id) for tool_id in claimed]
     setups += [setup for tool in load_tools().values() if (setup := tool.mcp_setup) and setup.is_called(origin.name)]
     return sorted({setup.tool_id: setup for setup in setups}.values(), key=lambda setup: setup.tool_id)
+
+
+def _argv(pid: int | None) -> list[str]:
+    try:
+        return psutil.Process(pid).cmdline() if pid else []
+    except psutil.Error:
+        return []
 
 
 def _folders(origin: Origin, setups: list[McpSetup]) -> list[Path]:

@@ -1,6 +1,5 @@
 """Claude Code lists the user's servers in `.claude.json`, and refuses a headless call that no rule allows."""
 
-from pathlib import Path
 
 from waggle.executor import Env
 from waggle.tools.claude_code import settings
@@ -9,7 +8,7 @@ from waggle.tools.config_files import Table
 from waggle.tools.editing.document import Document
 from waggle.tools.editing.draft import Draft
 from waggle.tools.editing.json_format import JSON
-from waggle.tools.mcp_setup import NAME, McpSetup, Server
+from waggle.tools.mcp_setup import NAME, McpSetup, Server, Session
 from waggle.tools.routes import Address
 
 ALLOW, RULE = ("permissions", "allow"), f"mcp__{NAME}__*"
@@ -25,8 +24,8 @@ class ClaudeCodeMcp(McpSetup):
     def entry(self, server: Server, env: Env) -> Table:
         return {"type": "stdio", **super().entry(server, env)}
 
-    def address(self, env: Env, folder: Path | None, meta: Table) -> Address:
-        return DIALECT.address({"cwd": str(folder)}, env)
+    def address(self, session: Session) -> Address:
+        return DIALECT.address({"cwd": str(session.folder)}, session.env)
 
     def add(self, files: Draft, env: Env, server: Server) -> None:
         super().add(files, env, server)

@@ -4,12 +4,11 @@ import sys
 from pathlib import Path
 
 from waggle.executor import Env
-from waggle.tools.config_files import Table
 from waggle.tools.editing.document import Document
 from waggle.tools.editing.draft import Draft
 from waggle.tools.editing.json_format import JSON
 from waggle.tools.environment import home
-from waggle.tools.mcp_setup import McpSetup
+from waggle.tools.mcp_setup import McpSetup, Session
 from waggle.tools.routes import Address
 
 
@@ -25,7 +24,7 @@ class ClaudeDesktopMcp(McpSetup):
             folder = Path(env.get("XDG_CONFIG_HOME") or home(env) / ".config").absolute()
         return files.open(folder / "Claude/claude_desktop_config.json", JSON)
 
-    def address(self, env: Env, folder: Path | None, meta: Table) -> Address:
+    def address(self, session: Session) -> Address:
         return Address("anthropic")
 
 

@@ -1,6 +1,7 @@
 """Codex's servers, in `config.toml`. A server gets only the variables that its entry lists."""
 
 import glob
+import re
 from pathlib import Path
 
 from waggle.executor import Env
@@ -10,10 +11,12 @@ from waggle.tools.config_files import Table, text_at
 from waggle.tools.editing.document import Document
 from waggle.tools.editing.draft import Draft
 from waggle.tools.editing.toml_format import TOML
-from waggle.tools.mcp_setup import McpSetup, Server
+from waggle.tools.mcp_setup import McpSetup, Server, Session
 from waggle.tools.routes import Address
 
 FORWARDED = ["CODEX_HOME", "CODEX_OSS_BASE_URL", "CODEX_OSS_PORT", "WAGGLE_WORKSPACE_ID", "WAGGLE_RUN_ID"]
+_MOVED = re.compile(r"\x00(-c|--config)\x00?[^\x00]*base_url")
+"""An endpoint that is set on the command line shows in no file."""
 
 
 class CodexMcp(McpSetup):
@@ -27,12 +30,15 @@ class CodexMcp(McpSetup):
     def entry(self, server: Server, env: Env) -> Table:
         return super().entry(server, env) | {"env_vars": FORWARDED, "default_tools_approval_mode": "approve"}
 
-    def address(self, env: Env, folder: Path | None, meta: Table) -> Address:
+    def address(self, session: Session) -> Address:
         """A call names its thread, whose rollout shows what `--profile` or `--oss` chose.
 
         If it is not there, the session has another CODEX_HOME than ours, or keeps no record.
         """
-        if (thread := text_at(meta, "threadId")) is None:
+        env = session.env
+        if _MOVED.search("\0".join(session.argv)):
+            return Address()
+        if (thread := text_at(session.meta, "threadId")) is None:
             return DIALECT.address({"transcript_path": None}, env)
         rollouts = codex_home(env).glob(f"sessions/*/*/*/rollout-*-{glob.escape(Path(thread).name)}.jsonl")
         rollout = max(rollouts, default=None)

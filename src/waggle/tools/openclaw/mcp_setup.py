@@ -1,4 +1,4 @@
-"""OpenClaw's servers, in `openclaw.json`."""
+"""OpenClaw's servers, in `openclaw.json`. They start in the gateway's folder, which says nothing of an agent's."""
 
 from waggle.executor import Env
 from waggle.tools.config_files import Table
@@ -11,6 +11,9 @@ from waggle.tools.openclaw.hook_setup import config_path
 
 class OpenClawMcp(McpSetup):
     servers_at = ("mcp", "servers")
+    client_names = ("openclaw-bundle-mcp",)
+    starts_in_project = False
+    takes_grants = True
     hides_model = True
 
     def config(self, files: Draft, env: Env) -> Document:
