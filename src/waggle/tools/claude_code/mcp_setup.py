@@ -1,6 +1,5 @@
 """Claude Code lists the user's servers in `.claude.json`, and refuses a headless call that no rule allows."""
 
-
 from waggle.executor import Env
 from waggle.tools.claude_code import settings
 from waggle.tools.claude_code.dialect import DIALECT
