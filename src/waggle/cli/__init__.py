@@ -33,7 +33,7 @@ SECTIONS = {
     "Tools": {"tools": "tools", "hooks": "hooks", "mcp": "mcp", "launch": "tools", "feed": "feed", "skills": "skills"},
     "Privacy": {"policy": "privacy", "receipts": "receipts"},
     "Sidecar": {
-        "up": "sidecar",
+        "up": "up",
         "down": "sidecar",
         "status": "sidecar",
         "doctor": "doctor",

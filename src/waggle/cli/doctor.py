@@ -8,7 +8,8 @@ import click
 
 from waggle import __version__
 from waggle.cli.executors import probe_executors
-from waggle.cli.terminal import json_option, show, styled, table
+from waggle.cli.terminal import json_option, show, styled, table, when
+from waggle.cli.tools import detect_tools
 from waggle.client import Client, Json
 from waggle.errors import WaggleError
 
@@ -52,11 +53,27 @@ def _sidecar_checks(client: Client) -> Iterator[Check]:
         yield "search", "ok", f"{indexing['pending']:,} frames to embed." if indexing["pending"] else "Up to date."
     if problem := client.get(client.workspace_path("policy"))["problem"]:
         yield "policy", "error", problem
+    if status["hooksPaused"]:
+        yield "hooks", "warning", "They have done nothing since `waggle down`; `waggle up` resumes them."
+    detected = detect_tools(client)
+    for tool in (*detected["tools"], *detected["moreTools"]):
+        if tool["installed"] and tool["hooksSupported"]:
+            yield _hook_check(tool)
     for executor in probe_executors(client)["executors"]:
         if executor["eligible"]:
             yield executor["id"], "ok", " ".join([f"Ready, version {executor['version']}.", *executor["notices"]])
         else:
             yield executor["id"], "warning", " ".join(executor["reasons"])
+
+
+def _hook_check(tool: Json) -> Check:
+    name, remedy = f"{tool['id']} hooks", f"`waggle hooks install {tool['id']}`"
+    if not tool["hooksInstalled"]:
+        return name, "warning", f"Not installed, so its sessions are not remembered; run {remedy}."
+    if tool["hooksTrusted"] is False:
+        return name, "warning", f"Installed, but the tool does not trust them; run {remedy}."
+    seen = f"last fired {when(tool['hooksLastSeenAt'])} UTC" if tool["hooksLastSeenAt"] else "not seen firing yet"
+    return name, "ok", f"Installed, {seen}."
 
 
 def _describe(report: Json) -> list[str]:

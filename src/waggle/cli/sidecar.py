@@ -6,25 +6,9 @@ from collections.abc import Iterator
 import click
 
 from waggle import __version__
-from waggle.cli.executors import describe_executors, probe_executors
-from waggle.cli.terminal import bold, count, json_option, say, show, yes_option
+from waggle.cli.terminal import count, json_option, say, show
 from waggle.client import Client, Json, launcher
-from waggle.errors import Forbidden
 from waggle.settings import Home
-
-
-@click.command()
-@click.option("--no-open", is_flag=True, help="Do not open a browser.")
-@yes_option
-@json_option
-def up(no_open: bool, yes: bool, as_json: bool) -> None:
-    """Start the sidecar and index this repository."""
-    client = Client(autostart=True)
-    workspace = client.workspace
-    client.home.paused.unlink(missing_ok=True)
-    show(client.get("/api/status"), as_json, describe_status)
-    with contextlib.suppress(Forbidden):
-        say("", f"Workspace {bold(workspace['name'])}", *describe_executors(probe_executors(client)))
 
 
 @click.command()

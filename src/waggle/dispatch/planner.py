@@ -150,7 +150,9 @@ class Planner:
             return []
         hits = self.memory.search.find(request.workspace_id, request.prompt, SEARCH_DEPTH, notes_only=True)
         frames = [
-            frame for frame in worth_sending(request.prompt, hits) if not frame.pinned and frame.id != (earlier and earlier.note_id)
+            frame
+            for frame in worth_sending(request.prompt, hits)
+            if not frame.pinned and frame.id != (earlier and earlier.note_id)
         ]
         return [*pinned_notes(self.memory.shelf, request.workspace_id), *frames]
 

@@ -43,7 +43,7 @@ class Conflicts:
 
     def _flag(self, notes: Sequence[Frame]) -> None:
         for note in notes:
-            for hit in self._search.find(note.workspace_id, note.content, RIVALS_SEARCHED, notes_only=True):
+            for hit in self._search.find_notes(note.workspace_id, note.content, RIVALS_SEARCHED):
                 if hit.frame.id != note.id and contradicts(hit.frame.content[:MAX_NOTE_CHARS], note.content):
                     self._record(note.id, hit.frame.id)
 

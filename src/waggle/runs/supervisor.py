@@ -108,7 +108,8 @@ class Supervisor:
                     self.records.update(live.run.id, "running")
                     work.do(launch.job, launch.site, self.worktrees)
                 if not live.interruption:
-                    launch.observe(work.outcome.failure)
+                    with contextlib.suppress(sqlite3.OperationalError):
+                        launch.observe(work.outcome.failure)
         except Exception as error:  # Whatever went wrong, the run must not stay "running".
             log.exception("Run %s crashed", live.run.id)
             message = (
