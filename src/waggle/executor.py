@@ -106,6 +106,9 @@ class Job:
     """With write access, the one folder that it may change: a worktree at or above `cwd`, less its `.git`."""
     session_id: str | None = None
     """An earlier session to go on with, under this job's restrictions."""
+    tools: tuple[str, ...] | None = None
+    """The only tools that it may use, among those that it has anyway."""
+    max_turns: int | None = None
 
 
 class Usage(Model):
