@@ -10,7 +10,7 @@ def notes(waggle, query):
 
 
 def test_a_session_appears_in_the_feed_and_its_turns_become_excerpts(waggle, session):
-    call = {"tool_name": "Bash", "tool_input": {"command": "pytest -x"}, "tool_use_id": "call-1"}
+    call = {"tool_name": "Bash", "tool_input": {"command": "cat notes.txt"}, "tool_use_id": "call-1"}
     session.start()
     session.prompt("why is the exporter slow?")
     session.fire("PreToolUse", **call)
@@ -21,7 +21,7 @@ def test_a_session_appears_in_the_feed_and_its_turns_become_excerpts(waggle, ses
     assert [(entry["type"], entry["content"]) for entry in waggle.feed()[1:]] == [
         ("session:started", "claude-code session started"),
         ("prompt:submitted", "why is the exporter slow?"),
-        ("tool:called", "Bash pytest -x"),
+        ("tool:called", "Bash cat notes.txt"),
         ("turn:ended", "The exporter sorts twice."),
         ("session:ended", "claude-code session ended"),
     ]

@@ -134,7 +134,12 @@ class Client:
             return _Connection(sidecar["socket"], token)
         token = launcher.owner_token(self.home)
         if any(os.environ.get(name) for name in sidecar["agentVariables"]):
-            shell = {"path": str(self.folder), "workspaceId": _named_workspace(), "env": environment()}
+            shell = {
+                "path": str(self.folder),
+                "pid": os.getppid(),
+                "workspaceId": _named_workspace(),
+                "env": environment(),
+            }
             token = self._call(sidecar["socket"], token, "POST", "/api/auth/agents", shell)["token"]
             return _Connection(sidecar["socket"], token, is_agent=True)
         return _Connection(sidecar["socket"], token)

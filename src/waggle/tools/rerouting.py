@@ -7,8 +7,8 @@ import psutil
 
 from waggle.tools.tool import Tool
 
-GENERATIONS = 3
-"""From a hook up to its tool, past a shell and a launcher."""
+GENERATIONS = 5
+"""From a hook or a command up to its tool, past shells and launchers."""
 
 
 def is_rerouted(tool: Tool, pid: int) -> bool:

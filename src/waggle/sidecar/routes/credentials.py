@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from fastapi import APIRouter
+from pydantic import PositiveInt
 
 from waggle.errors import BadInput, Forbidden
 from waggle.executor import UNKNOWN
@@ -10,6 +11,7 @@ from waggle.memory.workspaces import WorkspaceName
 from waggle.sidecar.auth import AGENT_S, LINK, OWNER, SESSION_S, Caller
 from waggle.sidecar.context import Calling, Wired, WithEnv
 from waggle.tools import find_tool
+from waggle.tools.rerouting import is_rerouted
 from waggle.wire import Model
 
 router, shared = APIRouter(tags=["credentials"]), APIRouter(tags=["credentials"])
@@ -22,6 +24,7 @@ class Credential(Model):
 
 class AgentShell(WithEnv):
     path: Path
+    pid: PositiveInt | None = None
     workspace_id: WorkspaceName | None = None
 
 
@@ -35,8 +38,9 @@ def become_agent(shell: AgentShell, caller: Calling, services: Wired) -> Credent
         raise BadInput("This environment is not that of an agent's shell; use your own token.")
     # One agent inside another: either might be the reader.
     destination = UNKNOWN
-    if len(tools) == 1 and (dialect := find_tool(tools[0]).dialect):
-        destination = dialect.address({}, env).named(tools[0], services.config().destinations)
+    tool = find_tool(tools[0])
+    if len(tools) == 1 and tool.dialect and not (shell.pid and is_rerouted(tool, shell.pid)):
+        destination = tool.dialect.address({}, env).named(tool.id, services.config().destinations)
     workspace = services.memory.open(shell.path, shell.workspace_id)
     agent = Caller(role="agent", tool="+".join(tools), workspace_id=workspace.id, destination=destination)
     return Credential(token=services.keys.issue(agent, AGENT_S), workspace_id=workspace.id)

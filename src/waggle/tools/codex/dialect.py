@@ -39,7 +39,7 @@ class CodexDialect:
             variants = config.variants(env, self.system_dir)
         except (BadConfig, OSError):
             return Address()
-        if not payload:
+        if not payload and not env.get("CODEX_THREAD_ID"):
             return route.destination(variants[0], env, Payer("unknown"))
         # Only the rollout shows what `--profile`, `--oss` or `-c` chose.
         provider = rollout.current_provider(absolute(payload.get("transcript_path")))
