@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from waggle.tools.config_files import text_at
+from waggle.tools.hook_calls import detailed
 from waggle.tools.hook_events import EventType, HookEvent, Payload
 
 MAX_CONTEXT_CHARS = 9_000
@@ -33,7 +34,8 @@ def subject(arguments: object) -> str:
 def tool_use(event: HookEvent, kind: EventType, payload: Payload, call_id: str | None) -> HookEvent | None:
     if (name := text_at(payload, "tool_name")) is None:
         return None
-    return replace(event, type=kind, tool_name=name, text=subject(payload.get("tool_input")), step_id=call_id)
+    event = replace(event, type=kind, tool_name=name, text=subject(payload.get("tool_input")), step_id=call_id)
+    return detailed(event, payload)
 
 
 def parse_claude_style(payload: Payload, turn_key: str) -> HookEvent | None:

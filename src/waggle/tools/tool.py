@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from waggle.tools.hook_setup import HookSetup
     from waggle.tools.locating import Locator
     from waggle.tools.mcp_setup import McpSetup
+    from waggle.tools.opening import Opener
     from waggle.tools.transcripts import Transcripts
 
 
@@ -57,6 +58,10 @@ class Tool:
     @cached_property
     def mcp_setup(self) -> "McpSetup | None":
         return cast("McpSetup | None", self._part("mcp_setup"))
+
+    @cached_property
+    def opener(self) -> "Opener | None":
+        return cast("Opener | None", self._part("opener"))
 
     def _part(self, name: str) -> Any:
         """`ADAPTER` in the package's `adapter.py`, and so on."""

@@ -24,9 +24,10 @@ _CHORES = """
 """
 _NOISE = frozenset(terms(_EMPTY + _CHORES))
 _VERBS = r"""
-    add|build|implement|write|create|make|fix|refactor|migrate|port|convert|rewrite|replace|remove|delete|set up|speed up
-    |upgrade|update|investigate|debug|find|figure out|design|optimi[sz]e|support|integrate|move|split|extract|document
-    |look (?:into|at)|work on|focus on|start|get|switch|introduce|reduce|improve|review|audit|draft|track down|profile
+    add|build|implement|write|create|make|fix|refactor|migrate|port|convert|rewrite|replace|remove|delete|set up
+    |speed up|upgrade|update|investigate|debug|find|figure out|design|optimi[sz]e|support|integrate|move|split|extract
+    |document|look (?:into|at)|work on|focus on|start|get|switch|introduce|reduce|improve|review|audit|draft
+    |track down|profile
 """
 _REQUEST = pattern(rf"""
     {CLAUSE}(?:(?:ok|okay|now|next|just) )*(?:(?:{_VERBS})\b|lets |help me |(?:can|could|would|will) (?:you|we) )
@@ -34,7 +35,8 @@ _REQUEST = pattern(rf"""
 """)
 _QUESTION = pattern(r"^(?:\w+, )?(?:why|what|how|where|when|which|who|is|are|does|did|was|do (?:you|we|i))\b")
 _CHANGE_OF_GOAL = phrases(rf"""
-    change of (?:plans?|direction|course|priorit\w+)|(?:new|next|different|another|separate) (?:task|goal|job|ticket|plan)
+    change of (?:plans?|direction|course|priorit\w+)
+    |(?:new|next|different|another|separate) (?:task|goal|job|ticket|plan)
     |(?:new|top|real|actual) (?:priority|goal|task|problem|issue)(?= is|:)|priorit\w+ (?:has |have )?(?:changed|shifted)
     |(?:switch|chang|shift)\w* (?:gears|topics?|focus|tack)|mov(?:e|ing) on|next up|something (?:else|different)
     |{CLAUSE}(?:(?:lets|ok|actually|just) )*(?:forget|scrap|park|shelve|abandon|never ?mind|stop working on|pivot)
@@ -114,7 +116,7 @@ def _place(prompt: _Prompt, new: _Subject, main: _Subject, aside: _Subject | Non
 
 
 def _fallback(said: Sequence[Said]) -> Goal | None:
-    """Where nothing reads as a request, such as in another language or among questions: the last prompt of substance."""
+    """Where nothing reads as a request, as in a session of questions: the last prompt of any substance."""
     prompts = [each for each in said if each.speaker == "user"]
     worded = [each for each in prompts if set(terms(plain(each.text[:READ_CHARS]))) - set(terms(_EMPTY))]
     return Goal(worded[-1]) if worded else None

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from waggle.dispatch.handoffs.goal import Goal, current_goal
 from waggle.dispatch.handoffs.progress import abandoned_attempts, choices, remaining_steps
-from waggle.dispatch.handoffs.trail import Command, Said, Trail
+from waggle.dispatch.handoffs.trail import Said, Trail
+from waggle.dispatch.hooks.commands import Command, tail
 from waggle.wire import clip, one_line
 
 # The parts' shares add up to 6,000 characters.
@@ -17,25 +18,17 @@ def write_parts(trail: Trail) -> dict[str, str]:
     """The text under each heading."""
     goal = current_goal(trail.said)
     said = trail.said[trail.said.index(goal.request) :] if goal else trail.said
+    edits = [f"edited {path}" for path in dict.fromkeys(trail.edits)]
     parts = {
         "Current goal": _goal(goal, trail.acceptance) if goal else "",
         "Where it stopped": _ending(trail),
         "Remaining steps": _first(_bullets(_steps(trail, said)), STEPS_CHARS),
         "Decisions": _last(_bullets(_decisions(trail, said)), DECISIONS_CHARS),
-        "Changed files": _first(trail.changes, CHANGES_CHARS),
+        "Changed files": _first(edits if trail.changes is None else trail.changes, CHANGES_CHARS),
         "Abandoned attempts": _last(_bullets(_abandoned(trail, said)), ABANDONED_CHARS),
         "Last test output": _test(trail.test) if trail.test else "",
     }
     return {title: text for title, text in parts.items() if text}
-
-
-def tail(text: str, max_chars: int) -> str:
-    """The end of `text`, from the start of a line if it has one."""
-    text = text.strip()
-    if len(text) <= max_chars:
-        return text
-    end = text[-(max_chars - 2) :]
-    return f"…\n{end.partition(chr(10))[2] or end}"
 
 
 def _goal(goal: Goal, acceptance: str | None) -> str:
@@ -54,7 +47,9 @@ def _ends(text: str, max_chars: int) -> str:
 
 def _ending(trail: Trail) -> str:
     lines = [one_line(trail.ending, ITEM_CHARS)] if trail.ending else []
-    if answer := next((each.text for each in reversed(trail.said) if each.speaker == "agent"), None):
+    if answer := next(
+        (each.text for each in reversed(trail.said) if each.speaker == "agent" and not each.is_plan), None
+    ):
         lead = "The agent's last words: "
         lines.append(lead + _ends(answer, ENDING_CHARS - len(lead) - sum(len(line) + 1 for line in lines)))
     return "\n".join(lines)

@@ -1,4 +1,4 @@
-"""What a conversation says is left to do, was decided and was given up. Everything is quoted; the rules read English."""
+"""What a conversation says is left to do, was decided and was given up. All is quoted; the rules read English."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,8 +14,8 @@ ANSWERS_STILL_CURRENT = 3
 _ITEM = re.compile(r"\s{0,8}(?:[-*•]|\d{1,2}[.)])\s+(?:\[([ xX])\]\s*)?(.+)")
 _TICKED = re.compile(r"^(?:✅|✓|✔|~~)|(?:✅|✓|✔|\(done\)|[-—:] done)\W*$", re.I)
 _AHEAD = pattern(r"""
-    \b(?:remain(?:s|ing)|next(?: steps?| up)?|to ?-?dos?|(?:is|are|still|what is) (?:left|open|missing|needed)|left to do
-    |outstanding|still to|not (?:yet )?done|plan|i will|follow-ups?)\b
+    \b(?:remain(?:s|ing)|next(?: steps?| up)?|to ?-?dos?|(?:is|are|still|what is) (?:left|open|missing|needed)
+    |left to do|outstanding|still to|not (?:yet )?done|plan|i will|follow-ups?)\b
 """)
 _STEP = pattern(r"""
     ^(?:next|after that|then)\b,? (?:i|we) (?:will|need|should|am going)|^(?:next(?: steps?| up)?|remaining|todo|left):
@@ -41,11 +41,11 @@ _POINTS_BACK = pattern(r"^(?:but |so |unfortunately,? )?(?:that|this|it)\b|\b(?:
 
 def remaining_steps(said: Sequence[Said]) -> list[str]:
     """From the latest answer that says what is left."""
-    answers = [each.text for each in said if each.speaker == "agent"]
+    answers = [each for each in said if each.speaker == "agent"]
     for answer in reversed(answers[-ANSWERS_STILL_CURRENT:]):
-        if steps := list(_listed_steps(answer)) or _matching(_STEP, answer):
+        if steps := list(_listed_steps(answer)) or _matching(_STEP, answer.text):
             return steps
-        if _NOTHING_LEFT.search(plain(answer[:READ_CHARS])):
+        if _NOTHING_LEFT.search(plain(answer.text[:READ_CHARS])):
             break
     return []
 
@@ -64,14 +64,14 @@ def abandoned_attempts(said: Iterable[Said]) -> list[str]:
     ]
 
 
-def _listed_steps(text: str) -> Iterator[str]:
-    is_ahead = False
-    for line in _lines(text):
+def _listed_steps(answer: Said) -> Iterator[str]:
+    is_ahead = answer.is_plan
+    for line in _lines(answer.text):
         if item := _ITEM.fullmatch(line):
             box, step = item.groups()
             if box == " " or (is_ahead and not box and not _TICKED.search(step)):
                 yield step
-        elif not line[0].isspace():
+        elif not line[0].isspace() and not answer.is_plan:
             lead = plain(split(line)[-1])
             is_ahead = bool(_AHEAD.search(lead)) and (lead.endswith(":") or len(lead.split()) <= 4)
 

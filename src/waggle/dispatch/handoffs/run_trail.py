@@ -3,11 +3,20 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
-from waggle.dispatch.handoffs.commands import is_test, is_undoing
-from waggle.dispatch.handoffs.trail import Command, Said, Trail, session_taken_over
+from waggle.dispatch.handoffs.trail import Said, Trail
+from waggle.dispatch.hooks.commands import Command, is_test, is_undoing
+from waggle.dispatch.hooks.taking_over import session_taken_over
 from waggle.egress.brief import without_memories
 from waggle.executor import Event, Message, ToolCall, ToolResult
 from waggle.runs.lifecycle import Run
+from waggle.runs.worktrees import ChangedFile, Worktree
+from waggle.tools.hook_calls import is_writer
+
+_GONE = {
+    "applied": "The changes were applied to the user's files.",
+    "discarded": "The user discarded the changes, so none of them is there.",
+    "expired": "The worktree has been removed, with whatever was changed in it.",
+}
 
 
 def add_run(trail: Trail, run: Run, events: Sequence[Event]) -> None:
@@ -18,10 +27,12 @@ def add_run(trail: Trail, run: Run, events: Sequence[Event]) -> None:
     answers = dict.fromkeys([*(event.text for event in events if isinstance(event, Message)), run.result or ""])
     trail.said += [Said("agent", text, at) for each in answers if (text := without_memories(each).strip())]
     for call, result in _calls(events):
-        command = Command(call.text, at, result and result.text, result and not result.ok)
-        if is_test(call.text):
+        command = Command(call.text, at, result.text, not result.ok) if result else Command(call.text, at)
+        if is_writer(call.name):
+            trail.edits += [] if command.failed else [call.text]
+        elif is_test(call.text):
             trail.test = command
-        if is_undoing(call.text) and not command.failed:
+        elif is_undoing(call.text) and not command.failed:
             trail.undoings.append(command)
     # A second try that did not finish came after the evidence.
     if run.evidence and (run.status == "completed" or not trail.test or trail.test.at < at):
@@ -31,10 +42,21 @@ def add_run(trail: Trail, run: Run, events: Sequence[Event]) -> None:
         trail.todos = []  # A run keeps no list, so the one before it is out of date.
     trail.source = f"{run.executor_id} run {run.id[:8]}"
     trail.acceptance = run.conditions.acceptance
-    if run.ended and (events or not trail.ending):  # A wait that was cancelled says less than the limit before it.
+    if events or run.failure or not trail.ending:  # A wait that was cancelled says less than the limit before it.
         trail.ending = _ending(run)
     trail.sensitivities.add(run.sensitivity)
     trail.personal |= run.personal
+
+
+def changes_in(worktree: Worktree, files: Sequence[ChangedFile]) -> list[str]:
+    if worktree.state in _GONE:
+        return [_GONE[worktree.state]]
+    return [
+        f"{each.status} {each.path}"
+        + (f", from {each.old_path}" if each.old_path else "")
+        + (" (binary)" if each.added is None else f" (+{each.added} -{each.removed})")
+        for each in files
+    ]
 
 
 def _calls(events: Iterable[Event]) -> Iterator[tuple[ToolCall, ToolResult | None]]:

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+from waggle.dispatch.hooks.journal import tells_more
 from waggle.dispatch.hooks.sessions import Occurrence, Session
+from waggle.dispatch.hooks.taking_over import session_taken_over
 from waggle.egress.brief import without_memories
 from waggle.egress.receipts import Receipts
 from waggle.memory import Memory
@@ -11,7 +13,7 @@ from waggle.memory.lifting import Lifted, importance, lift, restates, reversed_b
 from waggle.scan.secrets import Redactor
 from waggle.signals.log import Activity, SignalLog
 from waggle.signals.protocol import Post
-from waggle.wire import clip, one_line
+from waggle.wire import clip, one_line, sha256
 
 RELATED_NOTES = 20
 SCANNED_CHARS = 2000
@@ -26,7 +28,11 @@ class Capture:
 
     def record(self, seen: Occurrence, session: Session, *, emits: bool) -> None:
         event = seen.event
+        if session.folder is None or (event.type == "session-start" and not event.opens_context):
+            session.folder = str(event.cwd)
+        session.exposure = strictest([session.exposure, self._exposure(seen)])
         if event.limit:
+            session.journal.limit = event.limit.message
             self._report(seen, "agent:limited", event.limit.message)
         match event.type:
             case "session-start":
@@ -34,7 +40,7 @@ class Capture:
             case "session-end":
                 self._report(seen, "session:ended", f"{seen.tool} session ended")
             case "pre-tool-use" | "post-tool-use":
-                self._report(seen, "tool:called", f"{event.tool_name or 'tool'} {event.text}")
+                self._tool_call(seen, session)
             case "user-prompt-submit":
                 self._prompt(seen, session)
             case "stop":
@@ -42,8 +48,19 @@ class Capture:
             case "pre-compact" if emits:
                 self._discovery(seen, f"{seen.tool} is compacting a long session", "high", session.note_ids)
 
+    def _tool_call(self, seen: Occurrence, session: Session) -> None:
+        event = seen.event
+        session.journal.add(event, seen.at, self.redactor)
+        call = sha256(ascii((event.step_id, event.tool_name, event.text)))[:8]
+        if call not in session.calls or not (event.step_id or tells_more(event)):
+            session.calls.append(call)
+            self._report(seen, "tool:called", f"{event.tool_name or 'tool'} {event.text}")
+
     def _prompt(self, seen: Occurrence, session: Session) -> None:
-        session.turn_note_ids = []
+        session.turn_note_ids, session.journal.limit = [], None
+        if earlier_id := session_taken_over(seen.event.text):  # Waggle typed it.
+            session.continues = earlier_id
+            return
         if (prompt := self._excerpt(seen, "user")) is None:
             return
         self._report(seen, "prompt:submitted", prompt.content, frameId=prompt.id)
@@ -79,6 +96,7 @@ class Capture:
         return shelf.add(seen.workspace_id, [draft])[0]
 
     def _answer(self, seen: Occurrence, session: Session, emits: bool) -> None:
+        session.knows_personal |= any(frame.personal for frame in self.memory.shelf.get(session.told))
         if (answer := self._excerpt(seen, "agent")) is None:
             return
         session.last_exchange = [*session.last_exchange[:1], answer.id]

@@ -1,6 +1,8 @@
-"""Tells, from its text, what a shell command is for."""
+"""The shell commands that an agent runs, and what their text says that they are for."""
 
 import re
+from dataclasses import dataclass
+from datetime import datetime
 
 from waggle.memory.lifting.wording import pattern
 
@@ -23,6 +25,16 @@ _UNDOING = re.compile(
 )
 
 
+@dataclass(frozen=True)
+class Command:
+    text: str
+    at: datetime
+    output: str | None = None
+    """None if it was not recorded."""
+    failed: bool | None = None
+    """None if the tool does not say."""
+
+
 def is_test(command: str) -> bool:
     return bool(_TEST.search(command[:SCANNED_CHARS].strip()))
 
@@ -30,3 +42,12 @@ def is_test(command: str) -> bool:
 def is_undoing(command: str) -> bool:
     """Whether it throws work away."""
     return bool(_UNDOING.search(command[:SCANNED_CHARS].strip()))
+
+
+def tail(text: str, max_chars: int) -> str:
+    """The end of `text`, from the start of a line if it has one."""
+    text = text.strip()
+    if len(text) <= max_chars:
+        return text
+    end = text[-(max_chars - 2) :]
+    return "…\n" + (end.partition("\n")[2] or end)
