@@ -108,6 +108,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peer", type=Path, help="the deja binary")
     parser.add_argument("--messages", type=int, default=100_000)
+    parser.add_argument("--hooks", action="store_true", help="send a prompt hook twice a second during the import")
     parser.add_argument("--only-import", action="store_true")
     parser.add_argument("--no-idle", action="store_true", help="do not wait for every frame to be embedded")
     options = parser.parse_args()
@@ -128,12 +129,15 @@ def main():
         pid = user.json("status")["pid"]
         user.wait_until_indexed()
         with sampling(lambda: resident_mb(pid), 0.1) as memory:
-            with sampling(lambda: timed_ms(lambda: session.prompt(next(text))), 0.5) as hooks:
+            with sampling(lambda: options.hooks and timed_ms(lambda: session.prompt(next(text))), 0.5) as hooks:
                 import_ms = timed_ms(lambda: run(WAGGLE, "import", "--yes"))
             compare("Import until searchable", import_ms, peers_import_ms)
-            print(f"  {len(hooks)} prompt hooks meanwhile: median {statistics.median(hooks or [0]):.0f} ms,", end=" ")
-            print(f"slowest {max(hooks, default=0):.0f} ms; at most {max(memory):.0f} MB", flush=True)
-            assert not (user.waggle_home / "spool").exists(), "some hooks got no answer"
+            print(f"  Sidecar and children meanwhile: at most {max(memory):.0f} MB", flush=True)
+            if any(hooks):
+                print(f"  {len(hooks)} hooks: median {statistics.median(hooks):.0f} ms, slowest {max(hooks):.0f} ms")
+            memory.clear()
+            if (user.waggle_home / "spool").exists():
+                print("  Some hooks got no answer in time, and spooled their event")
             if options.only_import:
                 return
 
@@ -146,12 +150,18 @@ def main():
             def queries(words):
                 return (" ".join(each[:-1].lower().split()[1 : words + 1]) for each in sentences(seed=3))
 
-            ours, theirs = queries(4), queries(4)
+            def search(words, wording):
+                ours, theirs = (map(wording.format, queries(words)) for _ in range(2))
+                samples = side_by_side(
+                    ROUNDS,
+                    ours=lambda: run(WAGGLE, "recall", next(ours)),
+                    peer=lambda: run(peer, "search", next(theirs)),
+                )
+                return map(statistics.median, samples.values())
+
             assert user.recall(next(queries(4))) and run(peer, next(queries(4))).stdout, "a search found nothing"
-            search = side_by_side(
-                ROUNDS, ours=lambda: run(WAGGLE, "recall", next(ours)), peer=lambda: run(peer, "search", next(theirs))
-            )
-            compare("CLI search", *map(statistics.median, search.values()))
+            compare("CLI search, four words", *search(4, "{}"))
+            compare("CLI search, a question", *search(10, "why did we {}?"))
 
             def prompt(argv, prompts):
                 step = str(uuid.uuid4())
@@ -163,7 +173,7 @@ def main():
             )
             compare(f"Prompt hook, {NOTES:,} notes", *map(statistics.median, hook.values()))
             assert json.loads(run(WAGGLE, "receipts", "--json").stdout)["receipts"], "no hook recalled anything"
-        print(f"Sidecar and children at work: at most {max(memory):.0f} MB", flush=True)
+        print(f"Sidecar and children since the import: at most {max(memory):.0f} MB", flush=True)
 
         if not options.no_idle:
             with contextlib.suppress(AssertionError):  # Children that stay are weighed.

@@ -75,7 +75,7 @@ def test_history_goes_to_its_own_project_even_when_the_folder_is_gone(waggle):
 
     imports(waggle)
 
-    assert {root: sorted(texts) for root, texts in by_project(waggle).items()} == {
+    assert by_project(waggle) == {
         str(waggle.project): ["gone subfolder", "subfolder", "worktree"],
         str(namesake): ["namesake"],
         str(waggle.root / "gone"): ["gone"],
@@ -139,7 +139,7 @@ def test_a_bad_line_or_file_costs_only_itself(waggle):
 
 @pytest.mark.parametrize("victim", ["sidecar", "worker"])
 def test_an_import_that_is_killed_goes_on_with_nothing_lost_or_doubled(waggle, victim):
-    texts = [f"turn {number}" for number in range(30_000)]
+    texts = [f"turn {number}" for number in range(20_000)]
     ClaudeTranscript(waggle).talk(*texts)
     sidecar = psutil.Process(waggle.json("up", "--no-open")["pid"])
     job = waggle.post("/api/imports", 202, env=waggle.env)

@@ -71,7 +71,7 @@ def test_a_folder_never_brings_another_projects_files_here(waggle):
     imports(waggle, waggle.root / "stuff")
     assert by_project(waggle) == {
         str(waggle.project): ["Ideas.MD"],
-        str(other): ["said there", "kept there"],
+        str(other): ["kept there", "said there"],
         str(waggle.root / "stuff/clone"): ["of a clone"],
     }
     imports(waggle, waggle.home / ".claude")

@@ -87,7 +87,7 @@ def test_cursors_database_is_read_while_it_is_open_and_left_as_it_is(waggle):
         assert snapshot(top) == before
         assert by_project(waggle) == {
             str(other): ["there"],
-            str(waggle.project): ["ask", "answer"],
+            str(waggle.project): ["answer", "ask"],
             str(waggle.home): ["nowhere"],
         }
 

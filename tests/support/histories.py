@@ -64,7 +64,7 @@ def by_project(user):
     found = {}
     for frame in frames(user, "--all"):
         found.setdefault(frame["workspace"]["root"], []).append(frame["content"])
-    return found
+    return {root: sorted(texts) for root, texts in found.items()}
 
 
 def imports(user, *path):

@@ -2,10 +2,13 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
+from itertools import chain, product
 
 from msgspec import Struct
 from msgspec.structs import astuple
@@ -18,8 +21,11 @@ from waggle.store import Store, from_micros, to_micros
 from waggle.wire import new_id, now, sha256
 
 EXCERPT, COMMIT, DOCUMENT, NOTE = range(4)
+ROWS_PER_INSERT = 50
 
 Listener = Callable[[str], None]
+
+_untold: ContextVar[set[str] | None] = ContextVar("untold", default=None)
 
 
 class Row(Struct, array_like=True, gc=False):
@@ -38,10 +44,6 @@ class Row(Struct, array_like=True, gc=False):
     title: str | None
     content: str
     terms: str
-
-
-_COLUMNS = ("seq", "id", "workspace_id", *Row.__struct_fields__[:-1])
-_INSERT = f"INSERT INTO frames ({', '.join(_COLUMNS)}) VALUES ({', '.join('?' * len(_COLUMNS))})"
 
 
 def prepare(drafts: Sequence[Draft], redactor: Redactor) -> list[Row]:
@@ -106,22 +108,39 @@ class Shelf:
         with self._store.transaction():
             first = self._store.last_seq("frames") + 1
             numbered = list(enumerate(rows.values(), first))
-            self._store.change_many(
-                _INSERT,
-                [
-                    (seq, each, workspace_id, *astuple(row)[:-1])
-                    for each, (seq, row) in zip(rows, numbered, strict=True)
-                ],
-            )
-            self._store.change_many(
-                "INSERT INTO vectors (seq, urgency) VALUES (?, ?)", [(seq, _urgency(row)) for seq, row in numbered]
-            )
+            columns = [
+                (seq, each, workspace_id, *astuple(row)[:-1]) for each, (seq, row) in zip(rows, numbered, strict=True)
+            ]
+            self._insert(f"frames (seq, id, workspace_id, {', '.join(Row.__struct_fields__[:-1])})", columns)
+            self._insert("vectors (seq, urgency)", [(seq, _urgency(row)) for seq, row in numbered])
+            # Row by row and last: a statement of several rows makes FTS5 write out what it has gathered.
             self._store.change_many(
                 "INSERT INTO frame_terms (rowid, text) VALUES (?, ?)", [(seq, row.terms) for seq, row in numbered]
             )
-            if rows:
+            if rows and (untold := _untold.get()) is not None:
+                untold.add(workspace_id)
+            elif rows:
                 self._tell(self.on_added, workspace_id)
         return range(first, first + len(rows))
+
+    @contextmanager
+    def in_bulk(self) -> Iterator[None]:
+        """Listeners hear of what this thread adds only at the end, so that embedding does not compete with it."""
+        untold: set[str] = set()
+        token = _untold.set(untold)
+        try:
+            yield
+        finally:
+            _untold.reset(token)
+            for workspace_id, listener in product(untold, self.on_added):
+                listener(workspace_id)
+
+    def _insert(self, target: str, rows: Sequence[Sequence[object]]) -> None:
+        """Many rows to a statement, since each statement that fires a trigger keeps a journal of its own."""
+        for start in range(0, len(rows), ROWS_PER_INSERT):
+            some = rows[start : start + ROWS_PER_INSERT]
+            marks = ",".join([f"({','.join('?' * len(some[0]))})"] * len(some))
+            self._store.change(f"INSERT INTO {target} VALUES {marks}", *chain.from_iterable(some))
 
     def _absorb(self, workspace_id: str, row: Row) -> str | None:
         """The id of the excerpt that `row` repeats. A note that awaits review gives way to the same one said live."""

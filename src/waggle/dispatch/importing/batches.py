@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from waggle.memory.shelf import Row
 
-MAX_ROWS = 1000
-MAX_CHARS = 400_000
+MAX_ROWS = 2500
+MAX_CHARS = 1_000_000
 """A batch is stored in one transaction, which a hook may have to wait for."""
 
 Form = Literal["transcript", "database", "document", "export"]
@@ -106,18 +106,10 @@ class Batch(Struct):
     is_last: bool = False
 
 
-class Read(Struct, tag=True):
+class Read(Struct):
     """Answered with batches, up to the last."""
 
     sources: list[Source]
     env: dict[str, str]
     destinations: dict[str, str] | None
     """The user's names for endpoints. None while `config.toml` is broken."""
-
-
-class Lift(Struct, tag=True):
-    """Answered with a list of notes for each."""
-
-    prompts: list[tuple[str, str | None, str | None]]
-    """Each with the answer and the prompt before it."""
-    in_background: bool

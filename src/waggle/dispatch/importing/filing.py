@@ -3,8 +3,8 @@
 import json
 import os
 import secrets
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import Path
@@ -22,6 +22,9 @@ from waggle.wire import sha256
 _MICROSECOND = timedelta(microseconds=1)
 _LEAD = timedelta(seconds=10) // _MICROSECOND
 """A hook speaks to a session a little before the tool records the first prompt."""
+
+_Gathered = defaultdict[str, dict[str | None, tuple[Row, str]]]
+"""A batch's new turns by workspace and key, each with the exchange before it. They are stored in one go."""
 
 
 @dataclass
@@ -48,6 +51,7 @@ class Filing:
         self.tally.skipped["damaged"] += batch.damaged
         # Owners are found first, because git may have to be asked.
         owners = [None if isinstance(part, Reached | Problem | Outline) else self._owner(part) for part in batch.parts]
+        gathered: _Gathered = defaultdict(dict)
         with self.store.transaction():
             for part, owner in zip(batch.parts, owners, strict=True):
                 source = self.sources[part.source]
@@ -66,11 +70,13 @@ class Filing:
                         sql = "INSERT OR IGNORE INTO left_out VALUES (?, ?)"
                         self.store.change(sql, source.raw_path, owner.workspace_id)
                     case Turns() if owner:
-                        self._turns(part, source, owner.workspace_id)
+                        self._turns(part, source, owner.workspace_id, gathered)
                     case Passages() if owner:
                         self._passages(part, source, owner.workspace_id)
                     case Restored() if owner:
                         self._restore(part, source, owner.workspace_id)
+            for workspace_id, turns in gathered.items():
+                self._put_turns(workspace_id, list(turns.values()))
 
     def _owner(self, part: Turns | Passages | Restored) -> Owner:
         source = self.sources[part.source]
@@ -96,20 +102,23 @@ class Filing:
         )
         return named
 
-    def _turns(self, part: Turns, source: Source, workspace_id: str) -> None:
+    def _turns(self, part: Turns, source: Source, workspace_id: str, gathered: _Gathered) -> None:
         if self.store.row("SELECT 1 FROM runs WHERE json_extract(run, '$.sessionId') = ?", part.rows[0].session_id):
             self.tally.skipped["supervisedRun"] += len(part.rows)
             return
         # In any workspace, since a folder may lead to another now than it did for the hook.
-        chosen = self._unseen(part.rows, workspace_id, anywhere=True)
+        chosen = self._unseen(part.rows, workspace_id, anywhere=True, also_known=gathered[workspace_id])
         rows = [part.rows[index] for index in chosen]
         self._inherit_sensitivity([row for row in rows if row.origin == "agent"], workspace_id, part.began_at)
-        seqs = self._put(source, workspace_id, dict(zip(_neighbouring_ids(len(rows)), rows, strict=True)))
-        prompts = zip(seqs, rows, chosen, strict=True)
-        self.store.change_many(
-            "INSERT INTO unlifted VALUES (?, ?, ?)",
-            [(seq, row.created_at, part.exchanges[index]) for seq, row, index in prompts if row.origin == "user"],
-        )
+        self._count(source, workspace_id, rows)
+        for row, index in zip(rows, chosen, strict=True):
+            gathered[workspace_id][row.external_id] = (row, part.exchanges[index])
+
+    def _put_turns(self, workspace_id: str, turns: Sequence[tuple[Row, str]]) -> None:
+        rows = dict(zip(_neighbouring_ids(len(turns)), (row for row, _ in turns), strict=True))
+        numbered = zip(self.shelf.put(workspace_id, rows), turns, strict=True)
+        prompts = [(seq, row.created_at, exchange) for seq, (row, exchange) in numbered if row.origin == "user"]
+        self.store.change_many("INSERT INTO unlifted VALUES (?, ?, ?)", prompts)
 
     def _inherit_sensitivity(self, answers: Sequence[Row], workspace_id: str, began_at: int) -> None:
         """An answer may derive from whatever its session was sent before it.
@@ -176,7 +185,13 @@ class Filing:
         return derived if self.store.row(sql, derived, exported_id, workspace_id) else exported_id
 
     def _unseen(
-        self, rows: Sequence[Row], workspace_id: str, *, anywhere: bool = False, by_key: bool = True
+        self,
+        rows: Sequence[Row],
+        workspace_id: str,
+        *,
+        anywhere: bool = False,
+        by_key: bool = True,
+        also_known: Container[str | None] = (),
     ) -> list[int]:
         """The positions of those of one session's rows that are neither stored nor forgotten. The rest are counted."""
         keys, within = json.dumps([row.external_id for row in rows]), None if anywhere else workspace_id
@@ -189,7 +204,7 @@ class Filing:
         erased = erased_texts(self.store, workspace_id, [row.content for row in rows])
         unseen = []
         for index, row in enumerate(rows):
-            if row.external_id in known:
+            if row.external_id in known or row.external_id in also_known:
                 self.tally.skipped["known"] += 1
             elif row.external_id in forgotten or row.content in erased:
                 self.tally.skipped["forgotten"] += 1
@@ -198,12 +213,15 @@ class Filing:
                 unseen.append(index)
         return unseen
 
-    def _put(self, source: Source, workspace_id: str, rows: dict[str, Row]) -> range:
+    def _put(self, source: Source, workspace_id: str, rows: dict[str, Row]) -> None:
+        self._count(source, workspace_id, list(rows.values()))
+        self.shelf.put(workspace_id, rows)
+
+    def _count(self, source: Source, workspace_id: str, rows: Sequence[Row]) -> None:
         if rows:
             self.tally.imported[workspace_id] += len(rows)
             self.tally.by_tool[source.tool or source.form] += len(rows)
-            self.tally.notes += sum(not row.reviewed for row in rows.values())
-        return self.shelf.put(workspace_id, rows)
+            self.tally.notes += sum(not row.reviewed for row in rows)
 
 
 def bookmark_owner(source: Source) -> str:

@@ -5,7 +5,8 @@ import os
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from waggle.dispatch.importing.filing import Filing, Tally, bookmark_owner
 from waggle.dispatch.importing.notes import Notes
 from waggle.dispatch.importing.reports import Finding, Progress, Report, Share, Unread
 from waggle.dispatch.importing.survey import files_at, tools_files
-from waggle.dispatch.importing.worker import Worker, start_worker
+from waggle.dispatch.importing.worker import read_in_worker
 from waggle.egress.policy import Policies
 from waggle.errors import BadInput, NotFound, WaggleError
 from waggle.executor import Env
@@ -34,7 +35,8 @@ from waggle.wire import new_id
 
 LIFTED_AT_ONCE = 500
 """Up to this many prompts are read for rules before an import returns."""
-CHECKPOINT_EVERY = 8
+REST_S = 0.001
+CHECKPOINT_EVERY = 3
 JOBS_KEPT = 20
 
 log = logging.getLogger(__name__)
@@ -142,10 +144,9 @@ class Importer:
             with self._turn:
                 self._rewind()
                 if sources := list(self._changed(sources)):
-                    with start_worker(self._home.cache) as worker:
-                        self._read(job, worker, sources, env, tally)
-                        if self.notes.pending() <= LIFTED_AT_ONCE:
-                            tally.notes += sum(iter(lambda: self.notes.lift_some(worker, in_background=False), None))
+                    self._read(job, sources, env, tally)
+                    if self.notes.pending() <= LIFTED_AT_ONCE:
+                        tally.notes += sum(iter(self.notes.lift_some, None))
             job.report = self._report(tally)
         except WaggleError as error:
             job.error = str(error)
@@ -161,35 +162,33 @@ class Importer:
             self._store.change_many("DELETE FROM bookmarks WHERE path = ?", [(path,) for path, _ in reopened])
             self._store.change_many("DELETE FROM left_out WHERE path = ? AND workspace = ?", reopened)
 
-    def _read(self, job: Job, worker: Worker, sources: list[Source], env: Env, tally: Tally) -> None:
+    def _read(self, job: Job, sources: list[Source], env: Env, tally: Tally) -> None:
         destinations = None
         with suppress(BadInput):
             destinations = dict(self._config().destinations)
         attribution = Attribution(self._store, self._memory.workspaces, self._policies, user_home(env))
         filing = Filing(self._store, self._memory.shelf, attribution, sources, tally)
         total_bytes = sum(source.size for source in sources)
-        for number, batch in enumerate(worker.read(Read(sources, dict(env), destinations)), 1):
-            filing.file(batch)
-            if number % CHECKPOINT_EVERY == 0:
-                # Left to itself, SQLite would do this at a commit, while hooks wait for their turn to write.
-                self._store.rows("PRAGMA wal_checkpoint(PASSIVE)")
-            job.progress = Progress(
-                read_bytes=min(batch.read_bytes, total_bytes), total_bytes=total_bytes, imported=tally.imported.total()
-            )
-            job.bell.ring()
+        with (
+            closing(read_in_worker(Read(sources, dict(env), destinations), self._home.cache)) as batches,
+            ThreadPoolExecutor(1) as aside,
+            self._memory.shelf.in_bulk(),
+        ):
+            for number, batch in enumerate(batches, 1):
+                filing.file(batch)
+                if number % CHECKPOINT_EVERY == 0:
+                    # Left to itself, SQLite would do all of this at a commit, while hooks wait for their turn to write.
+                    aside.submit(self._store.rows, "PRAGMA wal_checkpoint(PASSIVE)")
+                read_bytes = min(batch.read_bytes, total_bytes)
+                job.progress = Progress(read_bytes=read_bytes, total_bytes=total_bytes, imported=tally.imported.total())
+                job.bell.ring()
 
     def _lift_the_rest(self) -> None:
         """It gives way to an import, which calls `resume` when it ends."""
-
-        def is_due() -> bool:
-            return not self._turn.locked()
-
         try:
             with self._lifting:
-                if is_due() and self.notes.pending():
-                    with start_worker(self._home.cache) as worker:
-                        while is_due() and self.notes.lift_some(worker, in_background=True) is not None:
-                            pass
+                while not self._turn.locked() and self.notes.lift_some(REST_S) is not None:
+                    pass
         except Exception:
             log.exception("Lifting rules from imported prompts stopped; it goes on after the next import or start")
 

@@ -1,17 +1,16 @@
 """Lifts rules out of imported prompts, oldest first. The queue is in the store, so a restart loses none."""
 
 import json
+import time
 from dataclasses import dataclass
 
-from waggle.dispatch.importing.batches import Lift
 from waggle.dispatch.importing.filing import erased_texts
-from waggle.dispatch.importing.worker import Worker
 from waggle.memory import Memory
 from waggle.memory.frames import Draft, Frame, excerpt_key, strictest
-from waggle.memory.lifting import Lifted, restates, reversed_by
+from waggle.memory.lifting import Lifted, lift, restates, reversed_by
 from waggle.store import Store
 
-PAGE = 50
+PAGE = 20
 RELATED_NOTES = 20
 
 
@@ -23,20 +22,18 @@ class Notes:
     def pending(self) -> int:
         return int(self.store.value("SELECT count(*) FROM unlifted"))
 
-    def lift_some(self, worker: Worker, *, in_background: bool) -> int | None:
-        """How many notes the next few prompts gave. None when there are no prompts left."""
-        queued = dict(map(tuple, self.store.rows("SELECT seq, exchange FROM unlifted ORDER BY said_at LIMIT ?", PAGE)))
-        if not queued:
-            return None
-        frames = self.memory.shelf.at(list(queued))
-        prompts = [(frames[seq], self._exchange(frames[seq], keys)) for seq, keys in queued.items() if seq in frames]
-        texts = [(prompt.content, _said(before, "agent"), _said(before, "user")) for prompt, before in prompts]
-        found = zip(prompts, worker.lift(Lift(texts, in_background)), strict=True)
-        added = sum(self._keep(lifted, prompt, before) for (prompt, before), notes in found for lifted in notes)
-        self.store.change(
-            "DELETE FROM unlifted WHERE seq IN (SELECT value FROM json_each(?))", json.dumps(list(queued))
-        )
-        return added
+    def lift_some(self, rest_s: float = 0) -> int | None:
+        """How many notes the next few prompts gave, or None when none are left. A rest after each lets hooks run."""
+        queued = self.store.rows("SELECT seq, exchange FROM unlifted ORDER BY said_at LIMIT ?", PAGE)
+        prompts, added = self.memory.shelf.at([seq for seq, _ in queued]), 0
+        for seq, keys in queued:
+            if prompt := prompts.get(seq):
+                before = self._exchange(prompt, keys)
+                found = lift(prompt.content, _said(before, "agent"), _said(before, "user"))
+                added += sum(self._keep(lifted, prompt, before) for lifted in found)
+                time.sleep(rest_s)
+        self.store.change_many("DELETE FROM unlifted WHERE seq = ?", [(seq,) for seq, _ in queued])
+        return added if queued else None
 
     def _exchange(self, prompt: Frame, keys: str) -> list[Frame]:
         having = "session_id = ? AND external_id IN (SELECT value FROM json_each(?)) AND +workspace_id = ?"
@@ -46,7 +43,7 @@ class Notes:
         """Store it unless it is known. It can overturn only an older note that awaits review as it does."""
         shelf, workspace_id = self.memory.shelf, prompt.workspace_id
         key = excerpt_key(str(prompt.session_id), "note", lifted.text)
-        hits = self.memory.search.find(workspace_id, lifted.text, RELATED_NOTES, notes_only=True)
+        hits = self.memory.search.find_notes(workspace_id, lifted.text, RELATED_NOTES)
         related = [hit.frame for hit in hits if hit.frame.kind in ("decision", "constraint")]
         if any(restates(lifted.text, frame.content) for frame in related):
             return False

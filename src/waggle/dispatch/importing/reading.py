@@ -39,6 +39,7 @@ from waggle.tools import find_tool
 from waggle.tools.history import read_only, zstd
 from waggle.tools.transcripts import Session, Turn, decode
 
+MAX_PARTS = 250
 MAX_DOCUMENT_BYTES = 10 * 2**20
 MAX_QUIET_BYTES = 32 * 2**20
 """After this much without a turn, progress is saved all the same."""
@@ -218,7 +219,7 @@ class Reader:
 
     def _advance(self, read_bytes: int) -> None:
         self._batch.read_bytes = self._earlier_bytes + read_bytes
-        if len(self._batch.parts) >= MAX_ROWS // 4:
+        if len(self._batch.parts) >= MAX_PARTS:
             self._flush()
 
     def _flush(self) -> None:
