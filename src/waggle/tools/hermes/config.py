@@ -57,13 +57,13 @@ def destination(config: Table, env: Env, model: str | None) -> Address:
 
 def _urls(route: Table, config: Table, env: Env) -> Iterator[str | None]:
     """Every address that is configured for `route`. Which outranks which differs from one provider to the next."""
-    provider = _slug(text_at(route, "provider") or "auto")
+    provider = slug(text_at(route, "provider") or "auto")
     if provider == "auto":
         return  # Chosen by which credentials exist.
     yield text_at(route, "base_url")
     named = [entry | {"name": name} for name, value in subtable(config, "providers").items() for entry in tables(value)]
     for entry in (*named, *tables(config.get("custom_providers"))):
-        if _slug(str(entry.get("name"))) == provider.removeprefix("custom:"):
+        if slug(str(entry.get("name"))) == provider.removeprefix("custom:"):
             yield from (text_at(entry, key) for key in ("base_url", "api", "url"))
     if provider in (*_SELF_HOSTED, "openrouter"):
         yield env.get("CUSTOM_BASE_URL")
@@ -72,7 +72,7 @@ def _urls(route: Table, config: Table, env: Env) -> Iterator[str | None]:
         yield env.get(variable) or default
 
 
-def _slug(provider: str) -> str:
+def slug(provider: str) -> str:
     return provider.strip().lower().replace(" ", "-")
 
 

@@ -20,7 +20,7 @@ def endpoints(config: Table, payload: Payload, env: Env) -> Iterator[str | None]
     listed = (agent for agent in tables(agents.get("list")) if agent.get("id") == payload.get("agent"))
     own = next(listed, subtable(agents, "entries", text_at(payload, "agent") or "main"))
     defaults = subtable(agents, "defaults")
-    choice = _choice(defaults) | _choice(own)
+    choice = model_choice(defaults) | model_choice(own)
     fallbacks = choice.get("fallbacks")
     models = [payload.get("model") or choice.get("primary"), *(fallbacks if isinstance(fallbacks, list) else ())]
     for model in (*models, *filter(None, [subtable(defaults, "compaction").get("model")])):
@@ -31,7 +31,7 @@ def endpoints(config: Table, payload: Payload, env: Env) -> Iterator[str | None]
         yield url if model_id else None  # An alias does not name its provider.
 
 
-def _choice(agent: Table) -> Table:
+def model_choice(agent: Table) -> Table:
     return {"primary": agent["model"]} if text_at(agent, "model") else subtable(agent, "model")
 
 
