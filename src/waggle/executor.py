@@ -47,6 +47,8 @@ class Profile:
     """Whether it can go on with an earlier session."""
     streams: bool = True
     """Whether it shows signs of life while it works. If not, only its deadline judges it."""
+    tools: tuple[str, ...] | None = None
+    """The names from which `Job.tools` may choose. None if it honours neither that nor `Job.max_turns`."""
 
 
 class Mode(Model):

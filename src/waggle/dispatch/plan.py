@@ -35,6 +35,8 @@ class Terms(Model):
     """What it is told of work that was begun elsewhere, past the gate."""
     session_id: str | None = None
     """Its own earlier session, which makes a handoff needless."""
+    upstream: list[Frame] = []
+    """What earlier steps of its workflow pass on, past the gate."""
 
     def without(self, frame_ids: Collection[str]) -> Self:
         """No other frame takes the place of one that is removed: the user has not seen it."""

@@ -1,6 +1,6 @@
 """Makes a plan: routes a task, searches memory once, and puts the findings through the gate for each executor."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cache, partial
@@ -10,6 +10,7 @@ from waggle.config import Config
 from waggle.dispatch.handoffs import Handoffs
 from waggle.dispatch.plan import Plan, Terms
 from waggle.dispatch.request import Request
+from waggle.dispatch.setting import Setting, objection
 from waggle.egress.brief import MAX_FRAMES, Assignment, fit
 from waggle.egress.gate import Audience, Gate, too_sensitive
 from waggle.egress.message import read_instructions
@@ -50,6 +51,7 @@ class _Material:
     frames: list[Frame]
     earlier: Run | None
     handoff: Callable[[], list[Frame]]
+    upstream: Sequence[Frame]
 
 
 @dataclass(frozen=True)
@@ -63,23 +65,30 @@ class Planner:
     worktrees: Worktrees
     handoffs: Handoffs
 
-    def plan(self, request: Request, env: Env, config: Config, asked_by: str) -> Plan:
+    def plan(self, request: Request, env: Env, config: Config, asked_by: str, setting: Setting | None = None) -> Plan:
+        setting = setting or Setting()
         workspace = self.memory.workspaces.get(request.workspace_id)
         place = self.memory.workspaces.place(workspace.id, request.cwd)
         earlier = self._earlier(request)
+        request = _as_narrow_as(earlier, request)
         task = self._task(request, config)
-        self.memory.repository.refresh(workspace, place)
+        if not setting.confirmed:
+            self.memory.repository.refresh(workspace, place)
         dropped = {self.memory.shelf.find(prefix, workspace.id).id for prefix in request.drop_frame_ids}
         policy = self.policies.of(workspace, place.checkout)
-        candidates = under_policy(self.registry.candidates(env, config.destinations), policy)
+        only = request.preferred_executor_id if setting.confirmed else None
+        candidates = []
+        for each in under_policy(self.registry.candidates(env, config.destinations, only=only), policy):
+            audience = Audience(workspace.id, each.readiness.destination, policy)
+            candidates.append(replace(each, denial=each.denial or objection(each, request, setting, audience)))
         decision = route(task, candidates, now())
 
-        plan_id, site = new_id(), None
-        if request.access != "read-only":
-            site = self.worktrees.reuse(earlier.worktree_id) if earlier and earlier.worktree_id else None
-            site = site or self.worktrees.plan(plan_id, workspace, place, env)
+        plan_id, site_id = new_id(), setting.site_id or (earlier.worktree_id if earlier else None)
+        site = self.worktrees.reuse(site_id) if site_id else None
+        if not site and (setting.site_id or request.access != "read-only"):
+            site = self.worktrees.plan(setting.site_id or plan_id, workspace, place, env)
         folder = request.cwd.resolve() if request.cwd else place.checkout
-        conditions = _conditions(request, folder, site, env)
+        conditions = _conditions(request, folder, site if request.access != "read-only" else None, env)
         root = site.path if site else place.checkout
         assignment = Assignment(
             request.prompt,
@@ -90,7 +99,9 @@ class Planner:
             conditions.verify,
         )
         handoff = cache(partial(self._handoff, request, earlier))
-        material = _Material(place, folder, assignment, self._relevant_frames(request, earlier), earlier, handoff)
+        ids = setting.frame_ids
+        frames = self._relevant_frames(request, earlier) if ids is None else self.memory.shelf.get(ids)
+        material = _Material(place, folder, assignment, frames, earlier, handoff, setting.upstream)
         by_id = {candidate.profile.id: candidate for candidate in candidates}
         terms = []
         for candidate in (by_id[score.id] for score in decision.scores):
@@ -167,6 +178,7 @@ class Planner:
         changes: dict[str, object] = {
             "frames": fit(material.assignment, screening.passed),
             "withheld": screening.withheld,
+            "upstream": self._whole(material.upstream, audience),
         }
         if earlier and profile.resumes and _can_resume(earlier, profile.id, audience):
             return terms.model_copy(update=changes | {"session_id": earlier.session_id})
@@ -175,6 +187,22 @@ class Planner:
         changes["instructions"] = list(read_instructions(files, self.redactor))
         changes |= {"handoff": handoff.passed, "withheld": [*screening.withheld, *handoff.withheld]}
         return terms.model_copy(update=changes)
+
+    def _whole(self, upstream: Sequence[Frame], audience: Audience) -> list[Frame]:
+        """A step can do without a memory, but not without what it was written to work on."""
+        screening = self.gate.screen(upstream, audience, len(upstream))
+        for withheld in screening.withheld:
+            step = next(frame.title for frame in upstream if frame.id == withheld.frame_id)
+            raise Conflict(f"What step {step} passes on may not go to {audience.destination}. {withheld.reason}")
+        return screening.passed
+
+
+def _as_narrow_as(earlier: Run | None, request: Request) -> Request:
+    """An executor that goes on with its own run keeps the tools and the turns that it was held to."""
+    if not earlier or earlier.executor_id != request.preferred_executor_id:
+        return request
+    unset = [name for name in ("tools", "max_turns") if getattr(request, name) is None]
+    return request.model_copy(update={name: getattr(earlier.conditions, name) for name in unset})
 
 
 def _can_resume(earlier: Run, executor_id: str, audience: Audience) -> bool:
@@ -199,4 +227,6 @@ def _conditions(request: Request, folder: Path, site: Site | None, env: Env) -> 
         timeout_seconds=request.timeout_seconds,
         verify=verify,
         retries=request.retries,
+        tools=request.tools,
+        max_turns=request.max_turns,
     )

@@ -99,7 +99,7 @@ def present(plan: Plan, request: Request, executor_id: str | None = None, remove
         task=request.prompt,
         asked_by=plan.asked_by,
         checkout=plan.checkout,
-        site=plan.site,
+        site=plan.site if plan.task.access != "read-only" else None,
         verify=plan.conditions.verify,
         retries=plan.conditions.retries,
         continues=request.continues,

@@ -1,6 +1,6 @@
 """Proposing and confirming. Confirming runs every gate again, and never the search."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -14,6 +14,7 @@ from waggle.egress.brief import write_handoff
 from waggle.egress.gate import Audience, Gate
 from waggle.egress.message import write_message
 from waggle.egress.policy import Policies
+from waggle.egress.upstream import write_upstream
 from waggle.errors import Conflict
 from waggle.executor import Env, Job, Readiness
 from waggle.memory import Memory
@@ -71,8 +72,12 @@ class Proposals:
         allow_write: bool,
         unattended: bool = False,
         waiting: Run | None = None,
+        claim: Callable[[Run], None] | None = None,
     ) -> Run:
-        """Start the run. `waiting` is the record that it has already, if it has been waiting for a limit."""
+        """Start the run. `waiting` is the record that it has already, if it has been waiting for a limit.
+
+        `claim` is called in the transaction that records the run, and may raise to keep it from starting.
+        """
         plan, request, terms = self._chosen(proposal_id, executor_id, removed)
         if request.access != "read-only" and not allow_write:
             raise Conflict("This task writes files, which needs its own confirmation; confirm it with allowWrite.")
@@ -92,8 +97,10 @@ class Proposals:
             model=request.model,
             readiness=readiness,
             hidden=(self.home.path,),
-            writable=plan.site.path if plan.site else None,
+            writable=plan.site.path if plan.site and request.access != "read-only" else None,
             session_id=terms.session_id,
+            tools=plan.conditions.tools,
+            max_turns=plan.conditions.max_turns,
         )
         observe = partial(self.registry.observe, terms.id, readiness, env)
         launch = Launch(run, self.registry.executor(terms.id), job, plan.site, config.runs, unattended, observe)
@@ -107,6 +114,10 @@ class Proposals:
                 self.gate.record(terms.brief(plan.assignment), terms.frames, audience, "brief", run.id)
             if terms.handoff:
                 self.gate.record(write_handoff(terms.handoff), terms.handoff, audience, "handoff", run.id)
+            if terms.upstream:
+                self.gate.record(write_upstream(terms.upstream), terms.upstream, audience, "workflow", run.id)
+            if claim:
+                claim(run)
             self.supervisor.launch(launch)
         return run
 
@@ -132,7 +143,7 @@ class Proposals:
         (candidate,) = under_policy(self.registry.candidates(env, config.destinations, only=terms.id), plan.policy)
         if reasons := rejections(candidate, plan.task, now()):
             raise Conflict(f"{terms.name} can no longer take this task. {' '.join(reasons)}")
-        if _billing(candidate.readiness) != _billing(terms.readiness):
+        if billing(candidate.readiness) != billing(terms.readiness):
             raise Conflict(f"The billing route or destination of {terms.name} has changed; ask for a new proposal.")
         return candidate.readiness
 
@@ -147,19 +158,22 @@ class Proposals:
         return audience
 
 
-def _billing(readiness: Readiness) -> tuple[object, ...]:
+def billing(readiness: Readiness) -> tuple[str | None, ...]:
+    """All that decides who pays for a run and who reads it."""
     return readiness.auth_class, readiness.billing_route, readiness.destination, readiness.endpoint
 
 
 def _message(plan: Plan, request: Request, terms: Terms) -> str:
     if not terms.briefed:
         return ""
-    handoff = write_handoff(terms.handoff) if terms.handoff else None
+    earlier_work = ((write_upstream, terms.upstream), (write_handoff, terms.handoff))
+    handoff = "\n\n".join(write(frames) for write, frames in earlier_work if frames)
     return write_message(terms.brief(plan.assignment), handoff, terms.instructions, request.attachment, request.prompt)
 
 
 def _run(run_id: str, plan: Plan, request: Request, terms: Terms, readiness: Readiness, earlier: Run | None) -> Run:
-    inputs: list[Frame | Run] = [*terms.frames, *terms.handoff, *([earlier] if earlier and terms.session_id else [])]
+    inputs: list[Frame | Run] = [*terms.frames, *terms.handoff, *terms.upstream]
+    inputs += [earlier] if earlier and terms.session_id else []
     return Run(
         id=run_id,
         workspace_id=plan.workspace_id,

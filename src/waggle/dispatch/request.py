@@ -30,6 +30,9 @@ class Request(Model):
     verify: Annotated[str, Field(min_length=1, max_length=2000, pattern=r"^[^\x00]*$")] | None = None
     retries: int = Field(default=0, ge=0, le=5)
     """How many times a failed verification goes back to the agent."""
+    tools: Annotated[tuple[str, ...], Field(max_length=100)] | None = None
+    """The only tools that it may use. Like `max_turns`, it rules out the executors that cannot be held to it."""
+    max_turns: Annotated[int, Field(ge=1, le=1000)] | None = None
     continues: str | None = None
     """The id of the run that this one goes on with."""
     continues_session: str | None = None

@@ -36,6 +36,8 @@ class Conditions(Model):
     timeout_seconds: float | None = None
     verify: str | None = None
     retries: int = 0
+    tools: tuple[str, ...] | None = None
+    max_turns: int | None = None
 
 
 class Evidence(Model):
