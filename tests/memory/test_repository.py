@@ -87,8 +87,10 @@ def test_only_committed_regular_files_are_read(waggle):
 
 
 def test_a_document_saved_on_windows_reads_the_same(waggle):
-    waggle.commit("Start", {"unix.md": README, "WINDOWS.MD": "\ufeff" + README.replace("\n", "\r\n")})
-    first, second = waggle.json("recall", "cold storage")["results"]
+    other = waggle.repository("other")
+    waggle.commit("Start", {"unix.md": README})
+    waggle.commit("Start", {"WINDOWS.MD": "\ufeff" + README.replace("\n", "\r\n")}, cwd=other)
+    (first,), (second,) = (waggle.json("recall", "cold storage", cwd=cwd)["results"] for cwd in (None, other))
     assert {first["source"], second["source"]} == {"unix.md:7", "WINDOWS.MD:7"}
     assert (first["title"], first["content"]) == (second["title"], second["content"])
 

@@ -102,6 +102,9 @@ QUESTIONS = [
     "can a worker serve two queues",
     "any way to mute the logs",
     "Is there a way to build and run the app?",
+    "I want to rename a table. How do I do that?",
+    "remove() raises here. Why is that?",
+    "How do I publish my branch?",
 ]
 WORK = [
     "",
@@ -119,6 +122,7 @@ WORK = [
     "why does this fail?\n```\nx = 1 / 0\n```",
     "When the cart is empty, checkout crashes.",
     "do the migration",
+    "I want to rename a table. Will you do that?",
     "could not connect to the database",
 ]
 

@@ -4,6 +4,8 @@ import contextlib
 from pathlib import Path
 
 from waggle.errors import Conflict
+from waggle.memory import blas  # noqa: F401 (before anything imports numpy)
+from waggle.memory.catalog import Copier
 from waggle.memory.meanings import Meanings
 from waggle.memory.repository import RepositoryIndex
 from waggle.memory.search import Search
@@ -20,7 +22,15 @@ class Memory:
         self.meanings = Meanings(store, embedding_model)
         self.search = Search(store, self.shelf, self.meanings)
         self.repository = RepositoryIndex(store, self.shelf, redactor)
-        self.shelf.on_added.append(lambda _: self.meanings.nudge())
+        self._copier = copier = Copier(store)
+        self.shelf.on_added += [lambda _: self.meanings.nudge(), lambda _: copier.nudge()]
+        self.shelf.on_retired.append(lambda _: copier.nudge())
+        self.meanings.on_embedded.append(copier.nudge)
+
+    def start(self) -> None:
+        """Start the work that goes on in the background."""
+        self.meanings.start()
+        self._copier.start()
 
     def open(self, folder: Path, named: str | None = None) -> Workspace:
         """The workspace of `folder`, with its docs and commits indexed up to HEAD."""

@@ -5,24 +5,28 @@ Search proposes candidates, and each is then read against the question. `benchma
 
 import math
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from waggle.memory.embedder import Embedder, unit
+import numpy as np
+
+from waggle.memory.embedder import Floats, unit
 from waggle.memory.frames import Frame, searchable_text
+from waggle.memory.meanings import Meanings
 from waggle.memory.passages import prose
 from waggle.memory.question import Question
 from waggle.memory.search import Hit, Search
 from waggle.memory.terms import query_terms
 
 MAX_QUOTES = 3
-SEARCHED, READ = 400, 60
-MIN_ALIGNMENT = 0.47
+READ = 60
+MIN_EVIDENCE = 0.375
 MIN_OVERLAP = 0.65
-WORD_EVIDENCE = 0.12
-"""Alignment gained by having every word of the question, or lost when it names something unheard of."""
+EVERY_WORD, STRANGER = 0.11, 0.18
+"""Evidence gained by having every word of the question, and lost when it names something unheard of."""
 FULL_CHARS = 240
 FRAGMENT_HANDICAP, HISTORY_HANDICAP = 0.15, 0.1
-MARGIN = 0.08
+MARGIN = 0.1
 """A quote that ranks further than this behind the best is left out."""
 SAME_TEXT = 0.8
 
@@ -35,38 +39,41 @@ class _Reading(NamedTuple):
     convincing: bool
 
 
-def answers(search: Search, embedder: Embedder | None, workspace_id: str, question: Question) -> list[Frame]:
-    """The frames to quote, the best first. With no embedder, words alone decide."""
-    hits = search.find(workspace_id, question.text, SEARCHED)
-    # One-line commits match a question easily and say little; there can be enough of them to crowd out the docs.
-    hits = sorted(hits, key=lambda hit: hit.score * (1 - 0.4 * _shortness(hit.frame)), reverse=True)[:READ]
+def answers(search: Search, meanings: Meanings, workspace_id: str, question: Question) -> list[Frame]:
+    """The frames to quote, the best first. With no model, words alone decide."""
+    hits = search.find(workspace_id, question.text, READ)
     names_a_stranger = bool(search.unknown(workspace_id, question.names))
-    if embedder:
-        readings = _by_meaning(embedder, question, hits, names_a_stranger)
+    if (asked := meanings.tokens(question.text)) is not None:
+        readings = list(_by_meaning(meanings, asked, hits, names_a_stranger))
     else:
         readings = [] if names_a_stranger else _by_words(hits)
     best = _best(readings, question)
     return [reading.frame for reading in best] if any(reading.convincing for reading in best) else []
 
 
-def _by_meaning(embedder: Embedder, question: Question, hits: list[Hit], names_a_stranger: bool) -> list[_Reading]:
-    """Alignment is the mean cosine of each token of the question with the token of the frame that is most like it.
+def _by_meaning(meanings: Meanings, asked: Floats, hits: list[Hit], names_a_stranger: bool) -> Iterator[_Reading]:
+    """A token of the question is aligned as well as its cosine with the token of the frame that is most like it.
 
-    One vector for a whole passage tells its topic. This tells whether it has a counterpart for all that was asked.
+    One vector for a whole passage tells its topic. The weakest alignments tell whether all that was asked is there.
     """
-    asked = unit(embedder.tokens(question.text))
-    readings = []
     for hit in hits:
-        said = unit(embedder.tokens(prose(searchable_text(hit.frame.title, hit.frame.content))))
-        alignment = float((asked @ said.T).max(axis=1).mean())
-        evidence = WORD_EVIDENCE * ((hit.coverage > 0.99) - names_a_stranger)
-        readings.append(_Reading(hit.frame, alignment, alignment + evidence >= MIN_ALIGNMENT))
-    return readings
+        if (said := meanings.tokens(prose(searchable_text(hit.frame.title, hit.frame.content)))) is None:
+            continue
+        alignments = np.sort((unit(asked) @ unit(said).T).max(axis=1))
+        mean, weakest = float(alignments.mean()), float(alignments[: len(alignments) // 3 or 1].mean())
+        similarity = mean if hit.similarity is None else hit.similarity
+        relevance = 0.5 * mean + 0.35 * similarity + 0.15 * hit.coverage
+        evidence = 0.45 * mean + 0.55 * weakest + EVERY_WORD * (hit.coverage > 0.99) - STRANGER * names_a_stranger
+        yield _Reading(hit.frame, relevance, evidence >= MIN_EVIDENCE)
 
 
 def _by_words(hits: list[Hit]) -> list[_Reading]:
+    best = max((hit.score for hit in hits), default=1)
     # Half of a two-word question is a coincidence; half of an eight-word one is not.
-    return [_Reading(hit.frame, hit.score, hit.coverage * math.sqrt(hit.shared_words) >= MIN_OVERLAP) for hit in hits]
+    return [
+        _Reading(hit.frame, hit.score / best / 3, hit.coverage * math.sqrt(len(hit.shared)) >= MIN_OVERLAP)
+        for hit in hits
+    ]
 
 
 def _best(readings: list[_Reading], question: Question) -> list[_Reading]:

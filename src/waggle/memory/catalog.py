@@ -1,64 +1,158 @@
-"""What search must know of every live frame of one workspace, held as arrays."""
+"""Keeps the entries of a workspace in memory and up to date.
 
+Triggers in the store give a page of frames a new version at any change, so only such pages are read again.
+"""
+
+import logging
+import math
+import sqlite3
+import threading
+import time
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from waggle.memory.embedder import Floats
-from waggle.memory.meanings import SCALE
+from waggle.memory.entries import COLUMNS, FIELDS, Entries, Table
+from waggle.memory.frames import searchable_text
+from waggle.memory.terms import indexable, scratch_index
 from waggle.store import Store
 
-ROW = np.dtype([("seq", "i8"), ("created_at", "i8"), ("chars", "f4"), ("excerpt", "?"), ("repository", "?")])
-_PAGE = 4096
+PAGE = 1024
+"""As in the store's triggers."""
+QUIET_S = 2
+
+_IN_PAGE = f"workspace_id = ?1 AND seq >= ?2 * {PAGE} AND seq < (?2 + 1) * {PAGE} AND superseded_by IS NULL"
+_POSTINGS = "SELECT group_concat(doc) FROM (SELECT doc FROM frame_postings WHERE term = ? LIMIT ?)"
+
+log = logging.getLogger(__name__)
 
 
 class Catalog:
-    """Rows are in the order of `seq`, and are only ever appended. Callers take turns."""
+    """Of all live frames. Any thread may use it: `entries` is replaced, never changed."""
+
+    _VERSION = "version"
 
     def __init__(self, store: Store, workspace_id: str) -> None:
         self._store = store
         self._workspace_id = workspace_id
-        self.rows = np.empty(0, ROW)
-        self._embedded = np.empty(0, bool)
-        self._vectors = np.empty((0, 0), np.int8)
+        self._versions: dict[int, int] = {}
+        self._turn = threading.Lock()
+        self.entries = Entries.of([])
 
-    def catch_up(self) -> None:
-        while page := self._store.rows(
-            "SELECT seq, created_at, length(content) + coalesce(length(title), 0), kind = 'excerpt',"
-            " origin = 'repository', vector FROM frames JOIN vectors USING (seq)"
-            " WHERE workspace_id = ? AND frames.seq > ? AND superseded_by IS NULL ORDER BY frames.seq LIMIT ?",
-            *(self._workspace_id, int(self.rows["seq"][-1]) if len(self.rows) else 0, _PAGE),
+    def catch_up(self, wait_s: float = math.inf) -> bool:
+        """False if time ran out. The newest pages are read first, and the next call goes on from there."""
+        deadline_s = time.monotonic() + wait_s
+        if not self._turn.acquire(timeout=min(wait_s, threading.TIMEOUT_MAX)):
+            return False
+        try:
+            sql = f"SELECT page, {self._VERSION} FROM catalog_pages WHERE workspace_id = ? AND {self._VERSION} NOTNULL"
+            versions = {row[0]: row[1] for row in self._store.rows(sql, self._workspace_id)}
+            fresh = dict.fromkeys(self._versions.keys() - versions.keys(), Entries.of([]))
+            for page, _ in sorted(versions.items() - self._versions.items(), reverse=True):
+                if time.monotonic() < deadline_s:
+                    fresh[page] = self._read(page)
+            if fresh:
+                self.entries = _spliced(self.entries, fresh)
+            known = self._versions | {page: versions.get(page, 0) for page in fresh}
+            self._versions = {page: version for page, version in known.items() if page in versions}
+            return self._versions == versions
+        finally:
+            self._turn.release()
+
+    def postings(self, term: str, limit: int = -1) -> Table:
+        """The `seq` of a frame for each time that it has `term`. Some may not be in this catalog."""
+        return np.fromstring(self._listed(term, limit) or "", np.int64, sep=",")
+
+    def _listed(self, term: str, limit: int) -> str | None:
+        listed: str | None = self._store.value(_POSTINGS, term, limit)
+        return listed
+
+    def _read(self, page: int) -> Entries:
+        sql = "SELECT entries FROM catalog_copies WHERE workspace_id = ? AND page = ?"
+        if (copy := self._store.value(sql, self._workspace_id, page)) is not None:
+            return Entries(np.frombuffer(copy, np.int64).reshape(FIELDS, -1))
+        return _read_page(self._store, self._workspace_id, page)
+
+
+class NoteCatalog(Catalog):
+    """Of the notes alone, with a keyword index of their own: no number of other frames slows it."""
+
+    _VERSION = "notes_version"
+
+    def __init__(self, store: Store, workspace_id: str) -> None:
+        super().__init__(store, workspace_id)
+        self._index = scratch_index()
+        self._index_turn = threading.Lock()
+        self._indexed: set[int] = set()
+
+    def _listed(self, term: str, limit: int) -> str | None:
+        with self._index_turn:
+            listed: str | None = self._index.execute(_POSTINGS, (term, limit)).fetchone()[0]
+        return listed
+
+    def _read(self, page: int) -> Entries:
+        rows = self._store.rows(
+            f"SELECT {COLUMNS}, title, content FROM frames INDEXED BY frames_notes JOIN vectors USING (seq)"
+            f" WHERE {_IN_PAGE} AND kind != 'excerpt' AND origin != 'repository' ORDER BY seq",
+            *(self._workspace_id, page),
+        )
+        self._add_to_index([row for row in rows if row["seq"] not in self._indexed])
+        return Entries.of(rows)
+
+    def _add_to_index(self, rows: Sequence[sqlite3.Row]) -> None:
+        texts = [(row["seq"], indexable(searchable_text(row["title"], row["content"]))) for row in rows]
+        with self._index_turn, self._index:
+            self._index.executemany("INSERT INTO frame_terms (rowid, text) VALUES (?, ?)", texts)
+        self._indexed.update(seq for seq, _ in texts)
+
+
+class Copier:
+    """Stores a copy of every full page once the store is quiet, so that the first search need not read the frames."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._changed = threading.Event()
+
+    def start(self) -> None:
+        self.nudge()
+        threading.Thread(target=self._keep_up, name="catalog", daemon=True).start()
+
+    def nudge(self) -> None:
+        self._changed.set()
+
+    def _keep_up(self) -> None:
+        while self._changed.wait():
+            self._changed.clear()
+            time.sleep(QUIET_S)
+            try:
+                self._copy()
+            except sqlite3.Error as error:
+                log.warning("The catalog could not be copied: %s", error)
+
+    def _copy(self) -> None:
+        for workspace_id, page, version in self._store.rows(
+            "SELECT workspace_id, page, version FROM catalog_pages LEFT JOIN catalog_copies USING (workspace_id, page)"
+            " WHERE catalog_copies.rowid IS NULL AND page < ?",
+            self._store.last_seq("frames") // PAGE,
         ):
-            self.rows = np.append(self.rows, np.array([row[:-1] for row in page], ROW))
-            self._embedded = np.append(self._embedded, np.zeros(len(page), bool))
-            if done := [row for row in page if row["vector"]]:
-                vectors = np.frombuffer(b"".join(row["vector"] for row in done), np.int8).reshape(len(done), -1)
-                self.set_vectors([row["seq"] for row in done], vectors)
+            if self._changed.is_set():
+                return
+            self._store.change(
+                "INSERT INTO catalog_copies SELECT workspace_id, page, ? FROM catalog_pages"
+                " WHERE workspace_id = ? AND page = ? AND version = ?",
+                *(_read_page(self._store, workspace_id, page).table.tobytes(), workspace_id, page, version),
+            )
 
-    def set_vectors(self, seqs: Sequence[int], vectors: NDArray[np.int8]) -> None:
-        positions, known = self.find(np.array(seqs))
-        if not len(positions):
-            return
-        if len(self._vectors) < len(self.rows):
-            self._vectors.resize((len(self.rows), vectors.shape[1]), refcheck=False)
-        self._vectors[positions] = vectors[known]
-        self._embedded[positions] = True
 
-    def find(self, seqs: NDArray[np.int64]) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
-        """The positions of those `seqs` that are here, and which those are."""
-        ours = self.rows["seq"]
-        positions = np.searchsorted(ours, seqs)
-        known = positions < len(ours)
-        known[known] = ours[positions[known]] == seqs[known]
-        return positions[known], known
+def _read_page(store: Store, workspace_id: str, page: int) -> Entries:
+    sql = f"SELECT {COLUMNS} FROM frames JOIN vectors USING (seq) WHERE {_IN_PAGE} ORDER BY seq"
+    return Entries.of(store.rows(sql, workspace_id, page))
 
-    def similarities(self, vector: Floats | None) -> Floats:
-        """The cosine of each frame with `vector`; NaN where either is not embedded."""
-        cosines = np.full(len(self.rows), np.nan, np.float32)
-        if vector is not None:
-            for start in range(0, len(self._vectors), _PAGE):
-                block = self._vectors[start : start + _PAGE]
-                cosines[start : start + len(block)] = np.einsum("ij,j->i", block, vector / SCALE, dtype=np.float32)
-            cosines[~self._embedded] = np.nan
-        return cosines
+
+def _spliced(entries: Entries, fresh: dict[int, Entries]) -> Entries:
+    parts, kept_from = [], 0
+    for page in sorted(fresh):
+        start, end = np.searchsorted(entries.seq, [page * PAGE, (page + 1) * PAGE])
+        parts += [entries.table[:, kept_from:start], fresh[page].table]
+        kept_from = end
+    return Entries(np.concatenate([*parts, entries.table[:, kept_from:]], axis=1))

@@ -7,11 +7,11 @@ from threading import Event as Flag
 from typing import get_args
 
 from waggle import __version__
-from waggle.executor import LOCAL, Category, Env, Event, Job, Notice, Outcome, Profile, Readiness
+from waggle.executor import LOCAL, Category, Control, Env, Event, Job, Notice, Outcome, Profile, Readiness
 from waggle.memory import Memory
 from waggle.memory.answers import answers
-from waggle.memory.embedder import Embedder
 from waggle.memory.frames import Frame
+from waggle.memory.meanings import DOCUMENTS
 from waggle.memory.question import parse
 from waggle.wire import clip
 
@@ -30,9 +30,8 @@ class MemoryExecutor:
         questions_only=True,
     )
 
-    def __init__(self, memory: Memory, embedding_model: str) -> None:
+    def __init__(self, memory: Memory) -> None:
         self._memory = memory
-        self._embedding_model = embedding_model
 
     def fingerprint(self, env: Env) -> Hashable:
         return None
@@ -45,25 +44,21 @@ class MemoryExecutor:
     def instruction_files(self, root: Path, cwd: Path, env: Env) -> list[Path]:
         return []
 
-    def execute(self, job: Job, emit: Callable[[Event], None], stop: Flag) -> Outcome:
+    def execute(self, job: Job, control: Control) -> Outcome:
         question = parse(job.task, self._memory.workspaces.get(job.workspace_id).name)
         if question.wants_overview and (introduction := self._memory.repository.introduction(job.workspace_id)):
             return Outcome(result=_quote(introduction))
-        self._await_index(emit, stop)
-        frames = answers(self._memory.search, self._embedder(), job.workspace_id, question)
+        self._await_index(control.emit, control.stop)
+        frames = answers(self._memory.search, self._memory.meanings, job.workspace_id, question)
         if not frames:
             return Outcome(result=NO_ANSWER, declined=True)
         return Outcome(result="\n\n".join(map(_quote, frames)))
-
-    def _embedder(self) -> Embedder | None:
-        """Loaded for one answer, and only once search has the model, so that an answer never starts a download."""
-        return None if self._memory.meanings.embed([""]) is None else Embedder(self._embedding_model)
 
     def _await_index(self, emit: Callable[[Event], None], stop: Flag) -> None:
         """Give notes and docs time to be embedded. What still waits after that is found by keyword."""
         meanings = self._memory.meanings
         for tenth in range(MAX_WAIT_S * 10):
-            pending = meanings.pending(min_urgency=2)
+            pending = meanings.pending(min_urgency=DOCUMENTS)
             if not pending or meanings.problem or stop.wait(0.1):
                 break
             if tenth % 50 == 10:

@@ -1,32 +1,43 @@
-"""Finds frames by their words (BM25) and their meaning (cosine), and fuses the two."""
+"""Finds frames by their words (BM25) and their meaning (cosine)."""
 
 import math
+import re
 import threading
-from collections.abc import Sequence
-from dataclasses import dataclass
+import time
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
+from functools import lru_cache, partial
 
 import numpy as np
-from numpy.typing import NDArray
 
-from waggle.memory.catalog import Catalog
+from waggle.memory.catalog import Catalog, NoteCatalog
+from waggle.memory.duplicates import likeness
 from waggle.memory.embedder import Floats
+from waggle.memory.entries import Entries, Mask, Positions, Trait, key, locate
 from waggle.memory.frames import Frame
-from waggle.memory.meanings import Meanings
+from waggle.memory.meanings import LOADING_WAIT_S, Meanings
+from waggle.memory.periods import period
+from waggle.memory.ranking import Ranking, Word
 from waggle.memory.shelf import Shelf
-from waggle.memory.terms import query_terms
-from waggle.store import Store, to_micros
+from waggle.memory.terms import forms, query_terms
+from waggle.store import Store, from_micros, to_micros
+from waggle.wire import now
 
 MAX_QUERY_CHARS = 4000
 MAX_TERMS = 48
-K1, B = 1.2, 0.6
-KEYWORD_SHARE = 0.4
 MIN_SIMILARITY = 0.25
 """Below this, a frame that shares no word with the query is not a match."""
-REPOSITORY_PRIOR = 0.85
-"""Someone chose to write a note; a repository's thousands of passages and commits were merely there."""
-IMAGINED_FRAMES = 50
-"""Counted into every workspace, so that in a nearly empty one no word seems common."""
+POOL, MAX_POOL = 150, 10_000
+COMMON_POSTINGS = 10_000
+"""A word that is used this often says little and takes long to look up. It is left out if there are rarer ones."""
+SPEAKER_SHARE = 0.2
+CATALOGS = 8
+HOOK_WAIT_S = 0.12
+SESSION_PAUSE_S = 50
+"""How long the model stays loaded after a hook event: a prompt cannot wait for it."""
+
+_NAME = re.compile(r"\w[\w./-]*\w|\w")
 
 
 @dataclass(frozen=True)
@@ -35,99 +46,132 @@ class Hit:
     score: float
     coverage: float
     """The share of the query's words that the frame has, with rare words counting for more."""
-    shared_words: int
+    shared: dict[str, int]
+    """The terms of those words, and how many of the frames searched have each."""
     similarity: float | None
+    duplicates: list[str] = field(default_factory=list)
+    """The ids of other matches that say the same."""
 
 
 class Search:
     def __init__(self, store: Store, shelf: Shelf, meanings: Meanings) -> None:
-        self._store = store
         self._shelf = shelf
         self._meanings = meanings
-        self._catalogs: dict[str, Catalog] = {}
-        self._turn = threading.Lock()
-        shelf.on_retired.append(self._drop_catalog)
-        meanings.on_embedded.append(self._set_vectors)
+        self._everything = lru_cache(CATALOGS)(partial(Catalog, store))
+        self._notes = lru_cache(CATALOGS)(partial(NoteCatalog, store))
 
     def find(
         self, workspace_id: str, query: str, limit: int, *, as_of: datetime | None = None, notes_only: bool = False
     ) -> list[Hit]:
-        query = query[:MAX_QUERY_CHARS]
-        terms = query_terms(query)[:MAX_TERMS]
-        postings = [self._postings(term) for term in terms]
-        vectors = self._meanings.embed([query])
-        with self._turn:
-            catalog = self._catalogs.setdefault(workspace_id, Catalog(self._store, workspace_id))
-            catalog.catch_up()
-            rows = catalog.rows
-            similarity = catalog.similarities(None if vectors is None else vectors[0])
-            occurrences = [catalog.find(seqs)[0] for seqs in postings]
-
-        allowed = np.ones(len(rows), bool)
+        """The best matches first. `notes_only` leaves out excerpts, but not the repository's docs and commits."""
+        self._meanings.keep_ready(LOADING_WAIT_S)  # It loads while we read the catalog.
+        catalog = self._everything(workspace_id)
+        catalog.catch_up()
+        entries = catalog.entries
+        allowed = ~entries.have(Trait.EXCERPT) if notes_only else np.ones(len(entries), bool)
         if as_of:
-            allowed &= rows["created_at"] < to_micros(as_of)
-        if notes_only:
-            allowed &= ~rows["excerpt"]
-        if not allowed.any():
-            return []
-        bm25, coverage, shared = _keyword_scores(occurrences, rows["chars"], allowed)
-        scores = _fused(bm25, coverage, similarity) * np.where(rows["repository"], REPOSITORY_PRIOR, 1)
-        matches = np.flatnonzero(allowed & ((shared > 0) | (similarity >= MIN_SIMILARITY)))[::-1]
-        best = matches[np.argsort(-scores[matches], kind="stable")[:limit]]  # among equals, the newest first
-        frames = self._shelf.at(rows["seq"][best].tolist())
-        return [
-            Hit(frame, float(scores[at]), float(coverage[at]), int(shared[at]), _known(similarity[at]))
-            for at in best
-            if (frame := frames.get(rows["seq"][at]))
-        ]
+            allowed &= entries.created_at < to_micros(as_of)
+        return self._find(catalog, entries, allowed, query, limit, as_of or now(), LOADING_WAIT_S)
+
+    def find_notes(self, workspace_id: str, query: str, limit: int) -> list[Hit]:
+        """For hooks: only what people, agents and runs noted. It makes do with what is loaded in time."""
+        deadline_s = time.monotonic() + HOOK_WAIT_S
+        catalog = self._notes(workspace_id)
+        if not catalog.catch_up(HOOK_WAIT_S * 0.75):
+            _catch_up_in_background(catalog)
+        entries = catalog.entries
+        allowed = np.ones(len(entries), bool)
+        return self._find(catalog, entries, allowed, query, limit, now(), deadline_s - time.monotonic())
+
+    def expect_prompt(self, workspace_id: str) -> None:
+        """Start loading whatever `find_notes` will need."""
+        catalog = self._notes(workspace_id)
+        if not catalog.catch_up(0):
+            _catch_up_in_background(catalog)
+        self._meanings.keep_ready(SESSION_PAUSE_S)
 
     def unknown(self, workspace_id: str, terms: Sequence[str]) -> set[str]:
         """Those of `terms` that no live frame of the workspace has."""
-        postings = {term: self._postings(term) for term in terms[:MAX_TERMS]}
-        with self._turn:
-            catalog = self._catalogs.setdefault(workspace_id, Catalog(self._store, workspace_id))
-            catalog.catch_up()
-            return {term for term, seqs in postings.items() if not catalog.find(seqs)[1].any()}
+        catalog = self._everything(workspace_id)
+        catalog.catch_up()
+        return {term for term in terms[:MAX_TERMS] if (locate(catalog.entries.seq, catalog.postings(term)) < 0).all()}
 
-    def _postings(self, term: str) -> NDArray[np.int64]:
-        """The `seq` of a frame for each time that it has `term`."""
-        listed = self._store.value("SELECT group_concat(doc) FROM frame_postings WHERE term = ?", term)
-        return np.fromstring(listed or "", np.int64, sep=",")
+    def _find(
+        self, catalog: Catalog, entries: Entries, allowed: Mask, query: str, limit: int, at: datetime, wait_s: float
+    ) -> list[Hit]:
+        if not allowed.any():
+            return []
+        query = query[:MAX_QUERY_CHARS]
+        label, topic = _label(query, entries)
+        vector = self._meanings.vector(topic, wait_s) if entries.have(Trait.EMBEDDED).any() else None
+        asked_about = period(query, at, from_micros(int(entries.created_at[allowed].max())))
+        ranking = Ranking(entries, allowed, _words(catalog, entries, allowed, query), label, asked_about)
+        size = max(POOL, 2 * limit)
+        while True:
+            pool = ranking.pool(vector, size)
+            hits = self._hits(ranking, entries, pool, vector, limit) if len(pool) else []
+            crowded_by_duplicates = len(hits) < limit and sum(len(hit.duplicates) for hit in hits) > size / 2
+            if not crowded_by_duplicates or size > MAX_POOL:
+                return hits
+            size *= 8
 
-    def _drop_catalog(self, workspace_id: str) -> None:
-        with self._turn:
-            self._catalogs.pop(workspace_id, None)
-
-    def _set_vectors(self, seqs: Sequence[int], vectors: NDArray[np.int8]) -> None:
-        with self._turn:
-            for catalog in self._catalogs.values():
-                catalog.set_vectors(seqs, vectors)
-
-
-def _keyword_scores(
-    occurrences: list[NDArray[np.intp]], chars: Floats, allowed: NDArray[np.bool_]
-) -> tuple[Floats, Floats, Floats]:
-    """BM25, coverage and shared words of each frame. FTS5's own BM25 would take its statistics from all workspaces."""
-    bm25, covered, shared = np.zeros((3, len(chars)), np.float32)
-    saturation = K1 * (1 - B + B * chars / chars[allowed].mean())
-    population, total_weight = int(allowed.sum()) + IMAGINED_FRAMES, 0.0
-    for positions in occurrences:
-        having, counts = np.unique(positions[allowed[positions]], return_counts=True)
-        weight = math.log(population / (len(having) + 1))
-        bm25[having] += weight * counts / (counts + saturation[having])
-        covered[having] += weight
-        shared[having] += 1
-        total_weight += weight
-    return bm25, covered / (total_weight or 1), shared
-
-
-def _fused(bm25: Floats, coverage: Floats, similarity: Floats) -> Floats:
-    keyword = bm25 / (bm25.max() or 1) * np.sqrt(coverage.max())
-    # A frame that still waits for its vector is taken to mean what its words suggest.
-    meaning = np.where(np.isnan(similarity), 0.6 * keyword, similarity)
-    fused: Floats = KEYWORD_SHARE * keyword + (1 - KEYWORD_SHARE) * meaning
-    return fused
+    def _hits(
+        self, ranking: Ranking, entries: Entries, pool: Positions, vector: Floats | None, limit: int
+    ) -> list[Hit]:
+        seqs = entries.seq[pool]
+        similarity = self._meanings.similarities(seqs, vector)
+        scores = ranking.scores(pool, similarity)
+        matches = np.flatnonzero(scores.has_word.any(axis=0) | (similarity >= MIN_SIMILARITY))[::-1]
+        ranked = matches[np.argsort(-scores.total[matches], kind="stable")]  # among equals, the newest first
+        hits: dict[Hashable, Hit] = {}
+        for start in range(0, len(ranked), step := limit + 10):
+            batch = ranked[start : start + step]
+            frames = self._shelf.at(seqs[batch].tolist())
+            for at in batch:
+                if (frame := frames.get(seqs[at])) is None:
+                    continue
+                if (alike := likeness(frame)) in hits:
+                    hits[alike].duplicates.append(frame.id)
+                else:
+                    cosine = None if math.isnan(similarity[at]) else float(similarity[at])
+                    hits[alike] = Hit(
+                        frame, float(scores.total[at]), float(scores.coverage[at]), scores.shared(at), cosine
+                    )
+            if len(hits) > limit:
+                break
+        return list(hits.values())[:limit]
 
 
-def _known(similarity: np.float32) -> float | None:
-    return None if np.isnan(similarity) else float(similarity)
+def _words(catalog: Catalog, entries: Entries, allowed: Mask, query: str) -> list[Word]:
+    def look_up(term: str, limit: int) -> Word | None:
+        seqs = np.concatenate([catalog.postings(form, limit) for form in forms(term)])
+        return None if 0 < limit <= len(seqs) else Word.of(term, seqs, entries, allowed)
+
+    terms = query_terms(query)[:MAX_TERMS]
+    is_large = len(entries) > COMMON_POSTINGS  # Else a word may be common only in other workspaces.
+    rarer = [word for term in terms if (word := look_up(term, COMMON_POSTINGS))] if is_large else []
+    if any(len(word.positions) for word in rarer):
+        return rarer
+    return [word for term in terms if (word := look_up(term, -1))]
+
+
+def _label(query: str, entries: Entries) -> tuple[int, str]:
+    """The first word of `query` that frames are labelled with, and what is left to search for by meaning.
+
+    The name of a speaker makes a query resemble all that they ever said, so it is taken out.
+    """
+    labels = entries.label[entries.label != 0]
+    names = _NAME.findall(query)[:MAX_TERMS] if len(labels) else []
+    for name in names:
+        if uses := np.count_nonzero(labels == key(name)):
+            speaks = uses > SPEAKER_SHARE * len(entries) and len(names) > 1 and entries.session.any()
+            return key(name), re.sub(rf"\b{re.escape(name)}\b(?:['’]s)?", "", query) if speaks else query
+    return 0, query
+
+
+def _catch_up_in_background(catalog: Catalog) -> None:
+    def in_steps() -> None:  # so that a search finds something before all is loaded
+        while not catalog.catch_up(HOOK_WAIT_S / 4):
+            time.sleep(0.001)
+
+    threading.Thread(target=in_steps, name="notes", daemon=True).start()

@@ -8,6 +8,7 @@ import re
 import sqlite3
 import threading
 import unicodedata
+from functools import cache
 
 # Scripts written without spaces, and Korean, which glues particles to its words.
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af]+")
@@ -25,6 +26,24 @@ STOP_WORDS = frozenset(
     while who whom whose why will with would you your yours
     """.split()  # noqa: SIM905
 )
+# What people say while steering any piece of work.
+_EVERYDAY = """
+    actually add ahead already alright another approach aren back bad better broken bug build call change check clean
+    code commit continue correct didn diff different doesn done error explain fail failure file fine finish first fix
+    function go good great hello help hey hi hmm idea isn issue keep last latest like little look make maybe mean need
+    new next nice now ok okay option perfect plan problem proceed push quick ready refactor remove rest result retry
+    revert right run second see seem ship short show simple sorry sound start step stop stuff summarize sure test thank
+    thing think third time try undo update use wait want well won work write wrong yeah yep yes
+"""
+_IRREGULAR = """
+    become became, begin began begun, break broke broken, bring brought, build built, buy bought, catch caught,
+    choose chose chosen, come came, draw drew drawn, drive drove driven, eat ate eaten, fall fell fallen, feel felt,
+    find found, fly flew flown, forget forgot forgotten, freeze froze frozen, give gave given, go goes went gone,
+    grow grew grown, hang hung, hear heard, hide hid hidden, hold held, keep kept, know knew known, lead led, lose lost,
+    make made, mean meant, meet met, pay paid, rewrite rewrote rewritten, run ran, say said, see saw seen, sell sold,
+    send sent, speak spoke spoken, spend spent, stick stuck, take took taken, teach taught, tell told, think thought,
+    throw threw thrown, write wrote written, win won, child children, index indices, person people
+"""
 
 _stemmer = threading.local()
 
@@ -37,8 +56,17 @@ def indexable(text: str) -> str:
 def query_terms(text: str) -> list[str]:
     """The distinct index terms of `text`, in order. Quotes and operators mean nothing here."""
     words = _WORD.findall(_expand(text, singles=False))
-    telling = [word for word in words if word.lower() not in STOP_WORDS]
-    return list(dict.fromkeys(_stems(" ".join(telling or words))))
+    return _telling_terms(words) or list(dict.fromkeys(_stems(" ".join(words))))
+
+
+def specific_terms(text: str) -> list[str]:
+    """The terms that say what `text` is about. "Yes, fix the tests" has none."""
+    terms = _telling_terms(_WORD.findall(_expand(text, singles=False)))
+    return [term for term in terms if term not in _everyday_terms()]
+
+
+def _telling_terms(words: list[str]) -> list[str]:
+    return list(dict.fromkeys(_stems(" ".join(word for word in words if word.lower() not in STOP_WORDS))))
 
 
 def _expand(text: str, *, singles: bool) -> str:
@@ -54,15 +82,37 @@ def _expand(text: str, *, singles: bool) -> str:
     return text
 
 
+def forms(term: str) -> list[str]:
+    """`term` and the other forms of its word, where the stemmer cannot tell that they belong together."""
+    return _irregular_forms().get(term, [term])
+
+
+def scratch_index() -> sqlite3.Connection:
+    """An empty keyword index in memory, shaped like the store's."""
+    db = sqlite3.connect(":memory:", check_same_thread=False)
+    db.executescript(
+        "CREATE VIRTUAL TABLE frame_terms USING fts5"
+        " (text, content = '', columnsize = 0, tokenize = 'porter unicode61 remove_diacritics 2');"
+        "CREATE VIRTUAL TABLE frame_postings USING fts5vocab (frame_terms, instance)"
+    )
+    return db
+
+
+@cache
+def _everyday_terms() -> frozenset[str]:
+    return frozenset(_stems(_EVERYDAY))
+
+
+@cache
+def _irregular_forms() -> dict[str, list[str]]:
+    return {term: family for family in map(_stems, _IRREGULAR.split(",")) for term in family}
+
+
 def _stems(text: str) -> list[str]:
     # Python cannot call FTS5's tokenizer, but it can read back what the tokenizer put in a table.
     if not hasattr(_stemmer, "db"):
-        _stemmer.db = sqlite3.connect(":memory:")
-        _stemmer.db.executescript(
-            "CREATE VIRTUAL TABLE texts USING fts5 (text, tokenize = 'porter unicode61 remove_diacritics 2');"
-            "CREATE VIRTUAL TABLE terms USING fts5vocab (texts, instance)"
-        )
-    _stemmer.db.execute("INSERT INTO texts VALUES (?)", (text,))
-    stems = [term for (term,) in _stemmer.db.execute("SELECT term FROM terms ORDER BY offset")]
+        _stemmer.db = scratch_index()
+    _stemmer.db.execute("INSERT INTO frame_terms (rowid, text) VALUES (1, ?)", (text,))
+    stems = [term for (term,) in _stemmer.db.execute("SELECT term FROM frame_postings ORDER BY offset")]
     _stemmer.db.rollback()
     return stems

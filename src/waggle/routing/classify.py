@@ -45,7 +45,7 @@ _ASKS = re.compile(
 )
 _ORDERS = re.compile(
     rf"""
-      ^{POLITENESS} {_WORK} (?! \ {_AUXILIARY}\b | \ \w+\?$ )   # not "build is red" or "deploy steps?"
+      ^{POLITENESS} {_WORK} (?! \ {_AUXILIARY}\b | \ \w+\?$ | \( )   # not "build is red" or "deploy steps?"
     | \b(?: can | could | would | will )\ (?: you | u | someone )\ (?! {POLITENESS} {_TELL} )
     | \bplease\ {_WORK}
     """,
@@ -58,11 +58,14 @@ _HOW_TO = re.compile(
     r"\b(?: (?:how|way|possible|safe)\ to | (?:do|does|did|can|should)\ (?:i|we|you|it) )\b",
     _FLAGS,
 )
+_WISH = re.compile(r"(?:i|we)(?: need| want| would like|'d like) to\b", re.IGNORECASE)
+_HOW_IT_WORKS = re.compile(r"(?:how|does|will|is there)\b(?! (?:you|about)\b).*\?$", re.IGNORECASE)
 # No note can hold the answer about something that was only just pasted or changed.
 _NEEDS_A_LOOK = re.compile(
     r"""
     ``` | \bTraceback\ \( | \bwrong\ with\b
-    | \b(?:my|this|these)\ (?: diff | patch | changes? | pr | branch | snippet )\b
+    | ^(?! how\ (?:do|can)\ (?:i|we)\b ) (?s:.*)
+      \b(?:my|this|these)\ (?: diff | patch | changes? | pr | branch | snippet )\b
     """,
     _FLAGS,
 )
@@ -138,6 +141,8 @@ def _inflections(term: str) -> set[str]:
 
 def _is_question(text: str) -> bool:
     sentences = [sentence.strip() for sentence in _SENTENCE_BREAK.split(text)]
+    if len(sentences) > 1 and _WISH.match(sentences[0]) and _HOW_IT_WORKS.match(sentences[-1]):
+        del sentences[0]  # "I want to rename a file. How do I do that?" orders nothing.
     if _NEEDS_A_LOOK.search(text) or any(map(_orders_work, sentences)):
         return False
     return any(sentence.endswith("?") or _ASKS.search(sentence) for sentence in sentences)
