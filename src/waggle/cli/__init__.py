@@ -18,6 +18,8 @@ SECTIONS = {
         "handoff": "handoff",
         "setup": "changes",
         "executors": "executors",
+        "workflow": "workflow",
+        "schedule": "schedule",
     },
     "Memory": {
         "remember": "memory",

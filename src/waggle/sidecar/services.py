@@ -46,6 +46,10 @@ from waggle.store import Store
 from waggle.tools import load_tools
 from waggle.tools.login_shell import BASICS, login_environment
 from waggle.wire import one_line
+from waggle.workflows.drafting import Drafting
+from waggle.workflows.ledger import Ledger
+from waggle.workflows.schedules.service import Schedules
+from waggle.workflows.service import Workflows
 
 
 class Services:
@@ -77,6 +81,9 @@ class Services:
             home, store, redactor, memory, policies, gate, registry, planner, self.plans, self.records, self.supervisor
         )
         self.waits = Waits(store, self.records, self.proposals, lambda: self.login_env)
+        ledger, drafting = Ledger(store, self.records, signals), Drafting(self.proposals, self.config)
+        self.workflows = Workflows(home.path / "workflows.db", ledger, drafting, lambda: self.login_env)
+        self.schedules = Schedules(self.workflows, self._ask_login_shell)
         self.recall = Recall(memory.search, policies, gate)
         self.feed = Feed(store)
         self.feed_pages = FeedPages(self.feed)
@@ -125,6 +132,8 @@ class Services:
 
     def warm_up(self) -> None:
         self.waits.recover()
+        self.workflows.recover()
+        self.schedules.recover()
         threading.Thread(target=self.redactor.warm, name="secret-rules", daemon=True).start()
         threading.Thread(target=lambda: self.login_env, name="login-shell", daemon=True).start()
         self.memory.start()
@@ -132,6 +141,9 @@ class Services:
 
     @cached_property
     def login_env(self) -> Env:
+        return self._ask_login_shell()
+
+    def _ask_login_shell(self) -> Env:
         own = dict(os.environ)
         if own.keys() & self.agent_variables.keys():  # An agent's shell started us; its keys are not the user's choice.
             own = {name: own[name] for name in BASICS if name in own}

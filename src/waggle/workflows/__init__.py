@@ -1,0 +1,1 @@
+"""Work of several steps, and work that recurs. Every step is an ordinary supervised run."""

@@ -1,0 +1,1 @@
+"""Confirmed work that recurs."""
