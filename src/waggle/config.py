@@ -1,10 +1,11 @@
 """The user's `config.toml`, read afresh whenever it is needed so that an edit takes effect at once."""
 
+import re
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
 
 from waggle.errors import BadInput
 from waggle.wire import first_problem
@@ -38,13 +39,46 @@ class Search(Table):
     model: str = "Xenova/all-MiniLM-L6-v2"
 
 
+class ModelSettings(Table):
+    provider: Literal["openai", "anthropic"] = "openai"
+    """The protocol that the server speaks."""
+    base_url: Annotated[str, StringConstraints(strip_whitespace=True)] | None = None
+    model: Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[!-~]{1,200}$")]
+    local: bool = False
+    """The user's word that nothing sent to this server leaves the machine."""
+    api_key_env: Annotated[str, StringConstraints(pattern=r"^[A-Za-z_]\w*$")] | None = None
+    tools: bool = True
+    """Whether the model can call tools."""
+    max_tokens: int | None = Field(default=None, ge=1)
+
+    @model_validator(mode="after")
+    def _names_its_server(self) -> Self:
+        if not self.base_url and "provider" not in self.model_fields_set:
+            raise ValueError('give a base_url, or provider = "anthropic" or "openai"')
+        if self.base_url and not re.fullmatch(r"(?i)https?://[^\s@?#\\]+", self.base_url):
+            raise ValueError("base_url must look like http://127.0.0.1:11434/v1, with no password or query")
+        return self
+
+
+class Agents(Table):
+    max_turns: int = Field(default=50, ge=1)
+    """Model requests of one agent."""
+    max_requests: int = Field(default=200, ge=1)
+    """Model requests of one run, with all of its sub-agents."""
+    max_depth: int = Field(default=2, ge=0, le=5)
+    max_descendants: int = Field(default=8, ge=0, le=50)
+    shell_seconds: float = Field(default=300, gt=0)
+    fetch_allow: tuple[Annotated[Name, StringConstraints(pattern=r"^(\*\.)?[\w.-]+$")], ...] = ()
+    """Hosts whose pages are fetched without asking. `*.example.com` stands for its subdomains."""
+
+
 class Config(Table):
     routing: Routing = Routing()
     runs: Runs = Runs()
     search: Search = Search()
     destinations: dict[Name, Name] = {}
-    models: dict[str, dict[str, Any]] = {}
-    """Reserved for the models of personas and local executors."""
+    models: dict[Name, ModelSettings] = {}
+    agents: Agents = Agents()
 
 
 Schema = TypeVar("Schema", bound=Table)

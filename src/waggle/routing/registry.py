@@ -6,6 +6,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Protocol
 
 from waggle.errors import BadInput
 from waggle.executor import Env, Executor, Failure, Readiness
@@ -32,31 +33,45 @@ class _Probe:
         return self.readiness.result().installed and not self.readiness.result().healthy
 
 
+class Roster(Protocol):
+    """Executors that come and go with the user's files. Their ids are `family:member`.
+
+    Members of a family that have one fingerprint use one account, so they share their readiness and their limits.
+    """
+
+    def executors(self) -> Sequence[Executor]: ...
+
+    def absence(self, executor_id: str) -> str | None:
+        """Why an executor that could be among them is not, with the remedy."""
+
+
 class Registry:
-    def __init__(self, store: Store, executors: Sequence[Executor]) -> None:
+    def __init__(self, store: Store, executors: Sequence[Executor], roster: Roster) -> None:
         self._store = store
-        self._executors = {executor.profile.id: executor for executor in executors}
+        self._fixed = {executor.profile.id: executor for executor in executors}
+        self._roster = roster
         self._probes: dict[tuple[str, Hashable], _Probe] = {}
         self._pool = ThreadPoolExecutor(thread_name_prefix="probe")
         self._turn = threading.Lock()
 
     def __contains__(self, executor_id: str) -> bool:
-        return executor_id in self._executors
+        return executor_id in self._fixed or executor_id in self._all()
 
     def executor(self, executor_id: str) -> Executor:
-        if executor_id not in self._executors:
-            raise BadInput(f"There is no executor {executor_id!r}; choose from {', '.join(self._executors)}.")
-        return self._executors[executor_id]
+        executors = self._fixed if executor_id in self._fixed else self._all()
+        if executor_id not in executors:
+            unknown = f"There is no executor {executor_id!r}; choose from {', '.join(executors)}."
+            raise BadInput(self._roster.absence(executor_id) or unknown)
+        return executors[executor_id]
 
     def candidates(
         self, env: Env, names: Mapping[str, str], *, only: str | None = None, afresh: bool = False
     ) -> list[Candidate]:
         """Executors as they would be with `env`, in the fixed order. `names` is the user's word on destinations."""
-        executors = [self.executor(only)] if only else list(self._executors.values())
-        probes = [self._probe(executor, env, afresh) for executor in executors]
-        return [
-            self._candidate(each, probe.result(), env, names) for each, probe in zip(executors, probes, strict=True)
-        ]
+        executors = [self.executor(only)] if only else list(self._all().values())
+        keyed = [((_family(each.profile.id), each.fingerprint(env)), each) for each in executors]
+        probes = {key: self._probe(key, each, env, afresh) for key, each in dict(keyed).items()}
+        return [self._candidate(each, probes[key].result(), env, names) for key, each in keyed]
 
     def observe(self, executor_id: str, readiness: Readiness, env: Env, failure: Failure | None) -> None:
         """Learn from a run that ended by itself."""
@@ -74,15 +89,18 @@ class Registry:
                 return
         self._store.change(
             "INSERT OR REPLACE INTO observations VALUES (?, ?, ?)",
-            *(executor_id, _route(readiness), observation.model_dump_json()),
+            *(_family(executor_id), _route(readiness), observation.model_dump_json()),
         )
 
     def reset(self, executor_id: str) -> None:
-        self._store.change("DELETE FROM observations WHERE executor_id = ?", self.executor(executor_id).profile.id)
+        family = _family(self.executor(executor_id).profile.id)
+        self._store.change("DELETE FROM observations WHERE executor_id = ?", family)
 
-    def _probe(self, executor: Executor, env: Env, afresh: bool) -> Future[Readiness]:
+    def _all(self) -> dict[str, Executor]:
+        return self._fixed | {executor.profile.id: executor for executor in self._roster.executors()}
+
+    def _probe(self, key: tuple[str, Hashable], executor: Executor, env: Env, afresh: bool) -> Future[Readiness]:
         """Probing starts the tool, so an answer is kept. An old one is still served while the next is fetched."""
-        key = (executor.profile.id, executor.fingerprint(env))
         with self._turn:
             probe = self._probes.get(key)
             if probe is None or afresh or probe.failed_a_while_ago():
@@ -98,7 +116,7 @@ class Registry:
     def _candidate(self, executor: Executor, readiness: Readiness, env: Env, names: Mapping[str, str]) -> Candidate:
         profile = executor.profile
         sql = "SELECT observation FROM observations WHERE executor_id = ? AND billing_route = ?"
-        seen = Observation.model_validate_json(self._store.value(sql, profile.id, _route(readiness)) or "{}")
+        seen = Observation.model_validate_json(self._store.value(sql, _family(profile.id), _route(readiness)) or "{}")
         if seen.held_until and seen.held_until <= now():
             seen = Observation()
         changes: dict[str, object] = {
@@ -111,6 +129,10 @@ class Registry:
                 f" the key, or run `waggle executors reset {profile.id}`."
             )
         return Candidate(profile, readiness.model_copy(update=changes), seen)
+
+
+def _family(executor_id: str) -> str:
+    return executor_id.partition(":")[0]
 
 
 def _route(readiness: Readiness) -> str:

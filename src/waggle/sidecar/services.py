@@ -4,6 +4,9 @@ import os
 import threading
 from functools import cached_property
 
+from waggle.agents.roster import Roster
+from waggle.agents.sub_agents import SubAgents
+from waggle.agents.team import Supplies
 from waggle.config import Config, read_toml
 from waggle.dispatch.amending import Amending
 from waggle.dispatch.continuing import Waits
@@ -67,10 +70,13 @@ class Services:
         self.gate = gate = Gate(redactor, self.receipts)
         self.agent_variables = {name: tool.id for tool in load_tools().values() for name in tool.session_variables}
         tools = [tool.adapter for tool in load_tools().values() if tool.adapter]
-        self.registry = registry = Registry(
-            store, [*(ToolExecutor(tool, tools) for tool in tools), MemoryExecutor(memory)]
-        )
         self.records = Records(store, signals)
+        self.sub_agents = SubAgents(store, signals, memory.shelf, redactor)
+        self.sub_agents.recover()
+        supplies = Supplies(memory, policies, gate, self.receipts, redactor, self.records, self.sub_agents)
+        self.registry = registry = Registry(
+            store, [*(ToolExecutor(tool, tools) for tool in tools), MemoryExecutor(memory)], Roster(home, supplies)
+        )
         self.worktrees = Worktrees(store, home)
         self.handoffs = Handoffs(store, memory, self.records, self.worktrees, redactor)
         self.supervisor = Supervisor(store, self.records, memory.shelf, redactor, self.worktrees)
