@@ -34,15 +34,15 @@ def shell(command: str) -> list[str]:
 
 
 def run_shell(argv: Sequence[str], cwd: Path, env: Env, stop: Flag) -> Ending:
-    kept, finished = bytearray(), False
+    kept, exit_code = bytearray(), None
     with GuardedProcess(Command(argv, env, b""), cwd) as process, contextlib.suppress(LineTooLong):
         for line in process.lines(stop):
             kept += line + b"\n"
             del kept[:-KEPT_BYTES]
-        finished = not stop.is_set() and process.exit_code is not None
-    obstacle = process.stderr.strip() if finished and not kept else None
+        exit_code = None if stop.is_set() else process.exit_code
+    obstacle = process.stderr.strip() if exit_code and not kept else None
     output = kept.decode(errors="replace").replace("\0", "").strip("\n")
-    return Ending(process.exit_code if finished else None, obstacle or output, obstacle)
+    return Ending(exit_code, obstacle or output, obstacle)
 
 
 def tail(text: str) -> str:

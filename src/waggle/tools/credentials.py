@@ -9,8 +9,9 @@ from waggle.tools.environment import home
 _IN_HOME = """
     .ssh .gnupg .aws .azure .kube .docker .oci .1password .password-store .vault-token .netrc .git-credentials .pgpass
     .my.cnf .npmrc .yarnrc.yml .pypirc .gem/credentials .cargo/credentials .cargo/credentials.toml .m2/settings.xml
-    .gradle/gradle.properties .terraform.d/credentials.tfrc.json .cache/huggingface/token .cache/huggingface/stored_tokens
+    .gradle/gradle.properties .terraform.d/credentials.tfrc.json .cache/huggingface/token
     .env .bashrc .bash_profile .profile .zshrc .zshenv .zprofile .bash_history .zsh_history .mozilla
+    .cache/huggingface/stored_tokens
     .claude .claude.json .codex .cursor .hermes .openclaw .gemini .copilot .waggle Library/Keychains Library/Cookies
 """
 _IN_CONFIG = (

@@ -17,6 +17,7 @@ from waggle.tools.host import Host, is_program
 from waggle.tools.paths import real
 
 PROBE_TIMEOUT_S = 20
+SYSTEM_FOLDER = Path("/usr/bin")
 SANDBOX_EXEC = "/usr/bin/sandbox-exec"
 # Where Codex keeps the bubblewrap that it comes with, from the folder above that of its program.
 _BUNDLED = ("codex-resources/bwrap", "../codex-*/vendor/*/*/bwrap", "node_modules/@openai/codex-*/vendor/*/*/bwrap")
@@ -34,6 +35,7 @@ class Confinement:
     read_only: Sequence[Path] = ()
     """Exceptions inside `writable`, `hidden` or `emptied`."""
     hidden: Sequence[Path] = ()
+    """Files or folders, which need not exist. On Linux they read as empty."""
     network: bool = False
     """Without it there is only loopback. The machine's unix sockets are out of reach either way."""
     emptied: Sequence[Path] = ()
@@ -105,7 +107,7 @@ def _programs(env: Env) -> Iterator[Path]:
         yield Path(SANDBOX_EXEC)
     else:
         host = Host(env)
-        yield from filter(is_program, host.named("bwrap", [Path("/usr/bin"), *host.own_folders]))
+        yield from filter(is_program, host.named("bwrap", [SYSTEM_FOLDER, *host.own_folders]))
         if codex := host.which("codex", host.folders):
             yield from (path for pattern in _BUNDLED for path in real(codex).parent.parent.glob(pattern))
 

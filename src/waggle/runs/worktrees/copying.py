@@ -53,9 +53,8 @@ class Copier:
             target.mkdir(exist_ok=True)
             for entry in source.iterdir():
                 self._copy(entry, target / entry.name)
-        elif source.is_file():
-            if not (_NAMES_PATHS.search(str(target)) and self._rewrite(source, target)):
-                _clone(source, target)
+        elif source.is_file() and not self._rewrite(source, target):
+            _clone(source, target)
 
     def _link_for(self, link: Path, target: Path) -> str:
         written = os.readlink(link)
@@ -67,7 +66,9 @@ class Copier:
 
     def _rewrite(self, source: Path, target: Path) -> bool:
         """Copy a script with the worktree's paths for the originals', if it has any."""
-        if source.stat().st_size > MAX_SCRIPT_BYTES or b"\0" in (content := source.read_bytes()):
+        if not _NAMES_PATHS.search(str(target)) or source.stat().st_size > MAX_SCRIPT_BYTES:
+            return False
+        if b"\0" in (content := source.read_bytes()):
             return False
         text = os.fsdecode(content)
         # The project may be named by way of a link.

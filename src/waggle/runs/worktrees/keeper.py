@@ -75,6 +75,9 @@ class Worktrees:
     def find(self, site_id: str) -> Worktree | None:
         return next(iter(self._where("id = ?", site_id)), None)
 
+    def starting_with(self, prefix: str) -> list[Worktree]:
+        return self._where("id BETWEEN ? AND ?", prefix.lower(), f"{prefix.lower()}~")
+
     def on_disk(self, workspace_id: str | None = None) -> list[Worktree]:
         present = "NOT json_extract(worktree, '$.removed') AND json_extract(worktree, '$.site.repository') IS NOT NULL"
         return self._where(f"{present} AND made_for = coalesce(?, made_for)", workspace_id)

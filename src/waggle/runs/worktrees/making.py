@@ -21,6 +21,7 @@ _RECORDS = threading.Lock()
 
 def make(site: Site, env: Env, control: Control) -> None:
     """Unless `control.stop` is set on return, the worktree is whole."""
+    remove(site)  # what an attempt that crashed may have left
     _make_room(site)
     start = _check_out(site)
     Copier(site, control).copy_all()
@@ -32,10 +33,11 @@ def make(site: Site, env: Env, control: Control) -> None:
 
 def remove(site: Site) -> None:
     """Not `git worktree remove`, which believes the worktree's `.git`, nor `prune`, which takes the user's too."""
+    assert site.path.parent.name == site.id, "only a worktree is ever removed"
     with _RECORDS:
         if record := git_record(site):
             shutil.rmtree(record)
-    if site.repository and site.repository.exists():
+    if site.repository and git(site.repository, "--git-dir=.", "rev-parse", "--verify", site.ref):
         checked_git(site.repository, "--git-dir=.", "update-ref", "-d", site.ref)
     _delete(site.path.parent)
 
@@ -51,9 +53,11 @@ def git_record(site: Site) -> Path | None:
 
 def restore_link(site: Site) -> None:
     """The next agent's tool runs git there, unconfined, so `.git` must not be what the last agent left."""
-    _delete(site.path / ".git")
-    if record := git_record(site):
-        (site.path / ".git").write_bytes(b"gitdir: %s\n" % os.fsencode(record))
+    link, record = site.path / ".git", git_record(site)
+    content = b"gitdir: %s\n" % os.fsencode(record or os.devnull)
+    if link.is_symlink() or not link.is_file() or link.read_bytes() != content:
+        _delete(link)
+        link.write_bytes(content)
 
 
 def _make_room(site: Site) -> None:
@@ -88,7 +92,7 @@ def _run_command(command: str, site: Site, env: Env, control: Control) -> None:
     env = moved_into(site.path, site.checkout, standalone(env), only_existing=False) | {"PWD": str(site.path)}
     ending = run_shell(shell(command), site.path, env, control.stop)
     control.emit(ToolResult(ok=ending.exit_code == 0, text=ending.last_lines))
-    if ending.exit_code:
+    if ending.exit_code != 0 and not control.stop.is_set():
         raise SetupFailed(
             f"The set-up command `{command}` failed with exit code {ending.exit_code}, so the agent was not started;"
             " `waggle runs logs` has its output, and `waggle setup` changes it."

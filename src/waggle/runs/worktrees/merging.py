@@ -75,6 +75,6 @@ def _conflict(names: list[str]) -> Conflict:
     names = sorted(set(map(legible, names)))
     more = f" and {len(names) - NAMED_CONFLICTS:,} more" if len(names) > NAMED_CONFLICTS else ""
     return Conflict(
-        f"Nothing was changed, because your files conflict with the run's in {', '.join(names[:NAMED_CONFLICTS])}{more};"
+        f"Nothing was changed, as your work conflicts with the run's in {', '.join(names[:NAMED_CONFLICTS])}{more};"
         " change them on either side and apply again, or take what you want from `waggle runs diff`."
     )
