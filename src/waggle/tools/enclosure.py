@@ -39,6 +39,8 @@ class Invocation:
     """Where the tool keeps them. These stay writable: a renewed token that could not be saved would end the login."""
     frozen: Sequence[Path] = ()
     """Parts of the scratch folder that it must not change."""
+    hidden: Sequence[Path] = ()
+    """Files that it would obey, whatever it is told."""
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,7 @@ class EnclosedTool:
         confinement = sandbox.Confinement(
             writable=[scratch, *worktree, *map(real, filter(os.path.exists, invocation.logins))],
             read_only=[*invocation.frozen, *(folder / ".git" for folder in worktree)],
-            hidden=[*job.hidden, *_others_logins(job.env)],
+            hidden=[*job.hidden, *invocation.hidden, *_others_logins(job.env)],
             network=True,
         )
         argv = sandbox.confine([str(program), *invocation.arguments], confinement, scratch, job.env)

@@ -22,3 +22,5 @@ class Agent:
     """What the error that answers a prompt means, given the scratch folder. ACP has a code only for a login."""
     usage: Callable[[Path], Usage | None] = lambda _: None
     """The run's tokens, from the scratch folder, for an agent that reports less than all of them."""
+    protected: tuple[str, ...] = ()
+    """Names of files and folders from which it loads code, and which it therefore may not edit. In lower case."""

@@ -132,7 +132,7 @@ class Conversation:
             _line(jsonrpc.result(request_id, permissions.outcome(params.get("options"), allowed=allowed)))
             for allowed in (True, False)
         )
-        if (verdict := permissions.verdict(call, self._job)) is None:
+        if (verdict := permissions.verdict(call, self._job, self._agent.protected)) is None:
             yield Ask(Question(id=str(request_id), name=_name(call), text=permissions.describe(call)), allow, deny)
         else:
             yield Send(allow if verdict else deny)

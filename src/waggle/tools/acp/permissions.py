@@ -10,13 +10,13 @@ from waggle.tools.paths import real
 _CHANGES = ("edit", "delete", "move")
 
 
-def verdict(call: Table, job: Job) -> bool | None:
+def verdict(call: Table, job: Job, protected: tuple[str, ...]) -> bool | None:
     """None if it is for the user to say. They have already said where files may change."""
     if job.writable is None:
         return False
     if call.get("kind") not in _CHANGES or not (changed := paths(call)):
         return None
-    return all(_is_inside(job.cwd / path, job.writable) for path in changed)
+    return all(_may_change(job.cwd / path, job.writable, {".git", *protected}) for path in changed)
 
 
 def outcome(options: object, *, allowed: bool) -> Table:
@@ -38,9 +38,9 @@ def paths(call: Table) -> list[str]:
     ]
 
 
-def _is_inside(path: Path, worktree: Path) -> bool:
+def _may_change(path: Path, worktree: Path, protected: set[str]) -> bool:
     """By where its links lead: a repository could hold one to the files in which the agent keeps its login."""
     if "\0" in str(path):
         return False
     target, worktree = real(path), real(worktree)
-    return target.is_relative_to(worktree) and ".git" not in map(str.lower, target.relative_to(worktree).parts)
+    return target.is_relative_to(worktree) and protected.isdisjoint(map(str.lower, target.relative_to(worktree).parts))

@@ -44,6 +44,8 @@ def invocation(job: Job, route: Route, scratch: Path) -> Invocation:
         "OPENCLAW_CONFIG_PATH": str(settings),
         "OPENCLAW_NO_AUTO_UPDATE": "1",
         "OPENCLAW_LOAD_SHELL_ENV": "0",
+        "OPENCLAW_NO_RESPAWN": "1",
+        "NODE_DISABLE_COMPILE_CACHE": "1",  # It would be written, and deleted with the run.
         "XDG_CACHE_HOME": str(scratch / "cache"),
         moved: job.env.get(moved, ""),  # Else its `.env` could supply an address that was not disclosed.
     }

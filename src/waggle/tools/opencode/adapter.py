@@ -30,10 +30,10 @@ ADAPTER: HeadlessTool = EnclosedTool(
     LOCATOR,
     route.route,
     command.invocation,
-    partial(acp.Conversation, acp.Agent(PROGRAM, database.explain, database.usage)),
+    partial(acp.Conversation, acp.Agent(PROGRAM, database.explain, database.usage, command.PROJECT_SETTINGS)),
     route.logins,
     instruction_files=_instruction_files,
     credential_variables=frozenset({"OPENCODE_AUTH_CONTENT"}),
-    switched_off=("skills", "project settings", "formatters and language servers", "files outside the workspace"),
+    switched_off=("skills", "project settings", "formatters and language servers", "paths outside the workspace"),
     notices=("opencode adds the date, the folder's path, and the AGENTS.md of any subfolder in which it reads.",),
 )

@@ -11,6 +11,9 @@ from waggle.tools.providers import Route
 
 DATABASE = "opencode.db"
 _SWITCHES = ("AUTOUPDATE", "CLAUDE_CODE", "EXTERNAL_SKILLS", "LSP_DOWNLOAD", "MODELS_FETCH", "PROJECT_CONFIG")
+PROJECT_SETTINGS = (".opencode", "opencode.json", "opencode.jsonc")
+# 1.19.5 loads the plugins that these hold or name in spite of `--pure` and OPENCODE_DISABLE_PROJECT_CONFIG.
+_PROJECT_CODE = (*PROJECT_SETTINGS[1:], *(f".opencode/{name}" for name in ("plugin", "plugins", *PROJECT_SETTINGS[1:])))
 _CARRIED = ("OPENCODE_API_KEY", "OPENCODE_AUTH_CONTENT", "OPENCODE_MODELS_PATH")
 
 
@@ -48,4 +51,12 @@ def invocation(job: Job, route: Route, scratch: Path) -> Invocation:
         "OPENCODE_SERVER_PASSWORD": secrets.token_hex(),  # It also listens on loopback, where it offers a shell.
     }
     arguments = ["acp", "--pure", "--hostname=127.0.0.1", f"--cwd={job.cwd}"]
-    return Invocation(arguments, variables, acp.opening(), True, logins(job.env), [scratch / "config"])
+    return Invocation(
+        arguments,
+        variables,
+        acp.opening(),
+        converses=True,
+        logins=logins(job.env),
+        frozen=[scratch / "config"],  # It installs packages into a config folder that it can write to.
+        hidden=[above / name for above in (job.cwd, *job.cwd.parents) for name in _PROJECT_CODE],
+    )
