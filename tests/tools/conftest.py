@@ -13,6 +13,7 @@ from types import SimpleNamespace
 import pytest
 
 from support.model_server import ModelServer
+from support.shell_programs import add_shell_programs
 from support.vendors import INSTALLERS
 from waggle.executor import Job, Outcome, Readiness
 from waggle.runs.tool_executor import ToolExecutor
@@ -155,3 +156,10 @@ def model(user):
         user.env |= INSTALLERS[user.tool_id](user.home, user.bin, server)
         user.commit("Start a to-do list", {"README.md": "A to-do list.\n"})
         yield server
+
+
+@pytest.fixture
+def worktree(user, model):
+    """Where a writing run of the real CLI works."""
+    add_shell_programs(user.bin)
+    return user.worktree()

@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from waggle.executor import Failure, Message
+from waggle.tools.headless import Concluded
 from waggle.wire import Model
 
 seeded = settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])
@@ -112,6 +113,49 @@ def test_success_takes_both_the_final_event_and_exit_zero(user, events, exit_cod
     failure = user.replay(lines(*GOOD[user.tool_id][:events]), exit_code, version=version).outcome.failure
 
     assert (failure and failure.kind) == kind
+
+
+def test_only_the_final_event_concludes(user):
+    *earlier, last = user.replay(lines(*GOOD[user.tool_id])).events
+
+    assert (Concluded() in earlier, last) == (False, Concluded())
+
+
+def test_another_session_than_the_one_to_resume_ends_the_run(user):
+    run = user.replay(lines(*GOOD[user.tool_id]), session_id="earlier")
+
+    assert (run.outcome.result, run.events[0]) == (None, run.outcome.failure)
+
+
+@pytest.mark.parametrize("tool_id", ["claude-code"])
+@pytest.mark.parametrize(
+    ("writes", "tool", "arguments"),
+    [
+        (False, "Write", {"file_path": "a"}),
+        (True, "Bash", {"command": "ls", "dangerouslyDisableSandbox": True}),
+        (True, "NotebookEdit", {"notebook_path": "/a.ipynb"}),
+        (True, "Grep", {"path": ".state"}),
+        *((True, "Write", {"file_path": path}) for path in ("../a", "~/a", "out/a", "out/../a", "a/.GIT/config", "\0")),
+    ],
+)
+def test_what_must_never_be_granted_is_refused_unasked(user, writes, tool, arguments):
+    user.hidden = user.repo / ".state"
+    (user.repo / "out").symlink_to(user.bin)
+    request = {"subtype": "can_use_tool", "tool_name": tool, "input": arguments}
+    record = {"type": "control_request", "request_id": "r", "request": request}
+
+    _, reply = user.replay(lines(record), writable=user.repo if writes else None).events
+
+    assert json.loads(reply.data)["response"]["response"]["behavior"] == "deny"
+
+
+@pytest.mark.parametrize("tool_id", ["claude-code"])
+def test_an_unknown_control_request_is_answered_with_an_error(user):
+    record = {"type": "control_request", "request_id": "r", "request": {"subtype": "elicitation"}}
+
+    [reply] = user.replay(lines(record), writable=user.repo).events
+
+    assert json.loads(reply.data)["response"].items() >= {"subtype": "error", "request_id": "r"}.items()
 
 
 def test_a_crash_quotes_the_tools_complaint(user):

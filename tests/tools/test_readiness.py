@@ -122,6 +122,18 @@ def test_managed_settings_outrank_the_users(user):
     assert (readiness.destination, readiness.endpoint) == ("it.example", "it.example:8443")
 
 
+@claude_only
+@pytest.mark.parametrize("sandbox", [{"enabled": False}, {"excludedCommands": ["docker *"]}])
+def test_managed_settings_that_loosen_the_sandbox_take_the_shell_away(user, sandbox):
+    install(user)
+    managed = user.write(user.folder / "etc/managed-settings.json", {"sandbox": sandbox})
+
+    readiness = user.readiness()
+
+    assert f"{managed} loosens its sandbox" in readiness.modes["workspace-write"].notices[0]
+    assert "Bash" not in " ".join(user.command(user.job(readiness=readiness, writable=user.repo)).argv)
+
+
 @codex_only
 def test_a_managed_sandbox_that_would_replace_ours_is_refused(user):
     install(user)

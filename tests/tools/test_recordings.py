@@ -1,5 +1,6 @@
 """Replays recorded output of the real CLIs from `$WAGGLE_RECORDINGS/<executor id>/<name>.jsonl`, if that is set."""
 
+import json
 import os
 from datetime import UTC, datetime
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from waggle.executor import Failure, Usage
+from waggle.tools.headless import Ask, Concluded, Pulse, Withdraw
 
 # By exit code and kind of failure. A run that never ended by itself is given the exit code of SIGTERM.
 EXPECTED = {
@@ -42,8 +44,14 @@ NOT_RUNS = ("hooks_", "transcript_", "auth_status", "app_server_")
 
 if FOLDER := os.environ.get("WAGGLE_RECORDINGS"):
 
+    def recorded(user, name):
+        return Path(FOLDER, user.tool_id, f"{name}.jsonl").read_bytes().splitlines()
+
     def replay(user, name, exit_code):
-        return user.replay(Path(FOLDER, user.tool_id, f"{name}.jsonl").read_bytes().splitlines(), exit_code)
+        return user.replay(recorded(user, name), exit_code, writable=Path("/home/user/project"))
+
+    def readings(run, kind):
+        return [reading for reading in run.events if isinstance(reading, kind)]
 
     @pytest.mark.parametrize(("tool_id", "name", "exit_code", "kind"), RUNS)
     def test_a_recording_gives_the_right_outcome(user, name, exit_code, kind):
@@ -52,11 +60,40 @@ if FOLDER := os.environ.get("WAGGLE_RECORDINGS"):
         assert (run.outcome.failure and run.outcome.failure.kind) == kind
         assert run.outcome.result == (None if kind else "Mock answer: the task is done.")
         assert kind == "auth" or Failure not in map(type, run.events)
+        assert (Concluded in map(type, run.events)) == (kind != "crashed")
+
+    @pytest.mark.parametrize("tool_id", ["claude-code"])
+    @pytest.mark.parametrize("answer", ["allow", "deny"])
+    def test_an_answer_is_what_the_tool_accepted_in_the_recording(user, answer):
+        name = f"approval_{answer}"
+        records = map(json.loads, recorded(user, name))
+        [accepted] = [each["_sent"]["response"] for each in records if "response" in each.get("_sent", ())]
+
+        [ask] = readings(replay(user, name, 0), Ask)
+
+        ours = json.loads(getattr(ask, answer))["response"]
+        for response in (ours, accepted):
+            response["response"].pop("message", None)
+        assert ours == accepted
+        assert "mock" in ask.question.text
+
+    @pytest.mark.parametrize("tool_id", ["claude-code"])
+    def test_an_interrupted_question_is_withdrawn(user):
+        ask, withdrawal = readings(replay(user, "approval_interrupt", 1), Ask | Withdraw)
+
+        assert (ask.question.text, withdrawal) == ("echo mock > mock_shell.txt", Withdraw(ask.question.id))
+
+    @pytest.mark.parametrize(
+        ("tool_id", "name", "pulses"),
+        [("claude-code", "partial_messages", 2), ("claude-code", "hang", 0), ("codex", "unreachable", 0)],
+    )
+    def test_tokens_are_signs_of_life_and_retries_are_not(user, name, pulses):
+        assert len(readings(replay(user, name, 0), Pulse)) == pulses
 
     def test_every_recorded_run_has_an_expectation(tool_id):
-        recorded = {path.stem for path in Path(FOLDER, tool_id).glob("*.jsonl") if not path.stem.startswith(NOT_RUNS)}
+        names = {path.stem for path in Path(FOLDER, tool_id).glob("*.jsonl") if not path.stem.startswith(NOT_RUNS)}
 
-        assert recorded == {name for owner, name, _, _ in RUNS if owner == tool_id}
+        assert names == {name for owner, name, _, _ in RUNS if owner == tool_id}
 
     @pytest.mark.parametrize(
         ("tool_id", "name", "requests"),

@@ -158,6 +158,19 @@ def test_a_passing_fault_is_a_notice(user, model):
     assert Notice in map(type, run.events)
 
 
+@pytest.mark.parametrize("session_id", ["11111111-1111-4111-8111-111111111111", "--no-such-session"])
+def test_an_unknown_session_is_a_failure_and_not_a_fresh_start(user, model, session_id):
+    run = user.run(session_id=session_id)
+
+    assert "no longer has that session" in run.outcome.failure.message
+    assert Started not in map(type, run.events)
+
+
+@pytest.mark.parametrize("tool_id", ["claude-code"])
+def test_part_of_a_reply_is_a_sign_of_life(user, model):
+    assert user.run().pulses == 1
+
+
 def test_a_run_leaves_the_fingerprint_and_the_config_alone(user, model):
     config = user.configure_claude(language="French") if user.tool_id == "claude-code" else user.configure_codex("")
     before = user.tool.fingerprint(user.env), config.read_bytes()

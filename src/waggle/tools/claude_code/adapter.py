@@ -31,7 +31,7 @@ class ClaudeCode:
 
     def fingerprint(self, env: Env) -> Hashable:
         variables = digest(env, "ANTHROPIC_", "CLAUDE_", "AWS_", "CLOUD_ML_")
-        return variables, stamp(_find(env)), shell.obstacle(env), settings.fingerprint(env, self.managed_dir)
+        return variables, stamp(_find(env)), shell.has_helpers(env), settings.fingerprint(env, self.managed_dir)
 
     def readiness(self, env: Env) -> Readiness:
         if (path := _find(env)) is None:
@@ -54,7 +54,7 @@ class ClaudeCode:
         model = seen.get("ANTHROPIC_MODEL") or text_at(user.carried, "model")
         payer, to = route.payer(status, seen), route.destination(status, seen)
         found = described(found, payer, to, model, command.SWITCHED_OFF, [_ADDITIONS])
-        return found.model_copy(update={"modes": command.modes(shell.obstacle(user.env))})
+        return found.model_copy(update={"modes": command.modes(shell.obstacle(user))})
 
     def instruction_files(self, root: Path, cwd: Path, env: Env) -> list[Path]:
         return instruction_files(root, cwd, env)

@@ -3,13 +3,16 @@
 import json
 import os
 import sys
+from dataclasses import asdict
 from pathlib import Path
 
 from waggle.executor import Access, Job, Mode
+from waggle.git import git
 from waggle.settings import write_private
+from waggle.tools.agent_shell import cache_variables
 from waggle.tools.claude_code import shell
 from waggle.tools.claude_code.program import PROGRAM
-from waggle.tools.claude_code.settings import HELPERS, Settings, project_deny_rules
+from waggle.tools.claude_code.settings import Settings, config_dir, project_rules, state_path
 from waggle.tools.config_files import Table
 from waggle.tools.environment import for_run, home, temporary_folder
 from waggle.tools.headless import Command
@@ -30,6 +33,7 @@ _WRITING = ("--permission-mode", "acceptEdits", "--permission-prompt-tool", "std
 _READING_TOOLS = ("Read", "Glob", "Grep")
 _WRITING_TOOLS = (*_READING_TOOLS, "Edit", "Write", "NotebookEdit", "WebFetch")
 _SHELL = "shell"
+_SETTINGS_FILE = "claude-settings.json"
 
 
 def modes(obstacle: str | None) -> dict[Access, Mode]:
@@ -46,39 +50,44 @@ def modes(obstacle: str | None) -> dict[Access, Mode]:
 
 def restricted_to(settings: Table, scratch: Path) -> list[str]:
     """The flags that put `settings` in the place of the user's and the project's."""
-    path = scratch / "claude-settings.json"
+    path = scratch / _SETTINGS_FILE
     write_private(path, json.dumps(settings))
     return ["--restricted", "--settings", str(path)]
 
 
 def build(job: Job, settings: Settings, scratch: Path, foreign: frozenset[str]) -> Command:
+    unneeded = frozenset(name for name in foreign if name not in settings.helpers)
+    env = for_run(job, settings.env, unneeded, [config_dir(job.env), state_path(job.env)])
     cwd = real(job.cwd)
-    above = [folder for folder in (cwd, *cwd.parents) if folder.is_relative_to(real(job.writable or Path("/")))]
-    root = next((folder for folder in above if os.path.exists(folder / ".git")), None)
-    deny = [*settings.deny, *project_deny_rules(root or cwd, cwd)]
+    top = real(job.writable) if job.writable else next(filter(_is_checkout, (cwd, *cwd.parents)), cwd)
+    shared_git = _shared_git(top) if job.writable else None
+    rules = sum((project_rules(folder, folder) for folder in dict.fromkeys((top, cwd))), settings.rules)
+    if shared_git:
+        # The worktree lacks the user's local settings, and its agent could have taken a rule out of the others.
+        rules += project_rules(shared_git.parent, top) + project_rules(shared_git.parent, shared_git.parent)
     hidden = dict.fromkeys(form for folder in job.hidden for form in (folder, real(folder)))
     containment = [f"Read(/{pattern_for(folder)}/**)" for folder in hidden]
 
-    helpers = " ".join(settings.carried.get(key, "") for key in HELPERS)
-    env = for_run(job, settings.env, frozenset(name for name in foreign if name not in helpers))
-    own: Table = {"permissions": {"deny": deny}}
+    own: Table = {"permissions": asdict(rules)}
     tools = _WRITING_TOOLS if job.writable else _READING_TOOLS
     if has_shell := _has_shell(job):
-        env["CLAUDE_CODE_TMPDIR"] = str(temporary_folder(scratch))
+        temporary = temporary_folder(scratch)
+        env |= cache_variables(temporary) | {"CLAUDE_CODE_TMPDIR": str(temporary)}
+        env["CLAUDE_ENV_FILE"] = str(shell.preamble(settings.env, scratch))
         # Beside the sandbox, so that the leave to run commands cannot outlast it if the file is dropped.
         own["permissions"]["allow"] = ["Bash"]
-        own["sandbox"] = shell.sandbox(job, settings.effective_env, helpers)
+        own["sandbox"] = shell.sandbox(job, settings, shared_git, temporary, scratch / _SETTINGS_FILE)
 
     argv = [job.readiness.path or PROGRAM.command, *_STREAMING, "--include-partial-messages", "--strict-mcp-config"]
     argv += [*(_WRITING if job.writable else _READ_ONLY), "--tools", ",".join([*tools, "Bash"] if has_shell else tools)]
     argv += restricted_to(settings.carried | own, scratch)
     # Not in the settings file, which is dropped whole if the tool dislikes one of the user's values.
     argv += [f"--disallowedTools={rule}" for rule in containment]
-    if root and not has_shell:
-        unreadable = [glob for rule in (*containment, *deny) if (glob := _absolute_glob(rule, cwd, home(job.env)))]
-        argv += ["--mcp-config", _git_server(root, scratch, unreadable), "--allowedTools=mcp__git"]
-    if root and root != cwd:
-        argv.append(f"--add-dir={root}")
+    if _is_checkout(top) and not has_shell:
+        unreadable = [glob for rule in (*containment, *rules.deny) if (glob := _absolute_glob(rule, cwd, home(env)))]
+        argv += ["--mcp-config", _git_server(top, scratch, unreadable), "--allowedTools=mcp__git"]
+    if top != cwd:
+        argv.append(f"--add-dir={top}")
     if job.model:
         argv.append(f"--model={job.model}")
     if job.session_id:
@@ -87,6 +96,15 @@ def build(job: Job, settings: Settings, scratch: Path, foreign: frozenset[str]) 
     # `client_composed` keeps `@file` from uploading the file, and `/word` from running a command.
     message = {"type": "user", "client_composed": True, "message": {"role": "user", "content": job.message}}
     return Command(argv, env, json.dumps(message).encode() + b"\n", converses=job.writable is not None)
+
+
+def _is_checkout(folder: Path) -> bool:
+    return os.path.exists(folder / ".git")
+
+
+def _shared_git(worktree: Path) -> Path | None:
+    printed = git(worktree, "rev-parse", "--git-common-dir")
+    return real(worktree / os.fsdecode(printed).removesuffix("\n")) if printed else None
 
 
 def _has_shell(job: Job) -> bool:

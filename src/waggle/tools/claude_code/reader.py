@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from waggle.executor import Event, Failure, Job, Message, Notice, Outcome, Started, ToolCall, ToolResult, Usage
+from waggle.tools.claude_code import shell
 from waggle.tools.claude_code.approvals import respond
 from waggle.tools.claude_code.program import PROGRAM
 from waggle.tools.claude_code.route import contradicts
@@ -12,12 +13,14 @@ from waggle.tools.headless import Concluded, Pulse, Reading, Withdraw
 from waggle.tools.reading import Failures, moment, parse_record, tokens
 
 _SUBJECTS = ("command", "file_path", "notebook_path", "url", "pattern", "revision", "path")
+_NO_SESSION = ("No conversation found", "Error: --resume requires")
 
 
 class ClaudeReader:
     def __init__(self, job: Job) -> None:
         self._job = job
         self._failures = Failures(PROGRAM, job.readiness.version)
+        self._not_ours = shell.placeholders(job)
         self._started = False
         self._model: str | None = None
         self._usage: Usage | None = None
@@ -30,6 +33,7 @@ class ClaudeReader:
         return list(self._translate(parse_record(line) or {}))
 
     def finish(self, exit_code: int, stderr: str) -> Outcome:
+        shell.remove(shell.placeholders(self._job) - self._not_ours)
         verdict = self._fatal or self._judge(exit_code, stderr)
         if isinstance(verdict, Failure):
             return Outcome(failure=verdict, usage=self._usage, model=self._model)
@@ -110,7 +114,7 @@ class ClaudeReader:
                 return answer if answer.strip() else self._failures.no_answer()
             case {"is_error": True, "terminal_reason": "api_error"}:
                 return self._api_failure(self._result)
-            case {"startup_failure_reason": "resume_target_not_found"}:
+            case {"errors": [str(detail), *_]} if detail.startswith(_NO_SESSION):
                 return self._failures.lost_session()
             case {"is_error": True, "errors": [str(detail), *_]}:
                 return self._failures.no_answer(detail)

@@ -1,4 +1,4 @@
-"""The settings that `--restricted` drops and a run still needs: the model, the billing route and the deny rules."""
+"""The settings that `--restricted` drops and a run still needs: the model, the billing route and the refusals."""
 
 import contextlib
 import json
@@ -18,9 +18,9 @@ MANAGED_DIR = Path("/Library/Application Support/ClaudeCode" if sys.platform == 
 
 _PROJECT_FILES = ("settings.json", "settings.local.json")
 
-HELPERS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh")
+_HELPERS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh")
 _CARRIED: dict[str, type] = {
-    **dict.fromkeys(HELPERS, str),
+    **dict.fromkeys(_HELPERS, str),
     "model": str,
     "modelOverrides": dict,
     "effortLevel": str,
@@ -29,17 +29,34 @@ _CARRIED: dict[str, type] = {
     # Left out, it would revert to its default, and the run could delete transcripts that the user meant to keep.
     "cleanupPeriodDays": int,
 }
+_ASKABLE = ("Bash", "Edit", "Write", "NotebookEdit", "WebFetch")
+
+
+@dataclass(frozen=True)
+class Rules:
+    deny: tuple[str, ...] = ()
+    ask: tuple[str, ...] = ()
+
+    def __add__(self, other: "Rules") -> "Rules":
+        return Rules(self.deny + other.deny, self.ask + other.ask)
 
 
 @dataclass(frozen=True)
 class Settings:
     carried: Table
     """For `--settings`."""
-    deny: list[str]
+    rules: Rules
     env: dict[str, str]
     """To start the tool with. The `env` block travels here, so that its keys are not copied to disk."""
     effective_env: dict[str, str]
     """What the tool sees once it has applied the files that `--restricted` leaves in force."""
+    loosened_by: Path | None
+    """A managed file, which outranks the run's own settings, that would let commands out of the sandbox."""
+
+    @property
+    def helpers(self) -> str:
+        """The commands that fetch credentials."""
+        return " ".join(self.carried.get(key, "") for key in _HELPERS)
 
 
 def config_dir(env: Env) -> Path:
@@ -63,8 +80,10 @@ def load(env: Env, managed_dir: Path) -> Settings:
     # The user's settings outrank the state file, which outranks the environment.
     if contested := {name: value for name, value in block.items() if state_block.get(name, value) != value}:
         carried["env"] = contested
-    effective = _applied({**env, **state_block, **block}, _managed_files(managed_dir))
-    return Settings(carried, _deny_rules(user, path.parent), standalone({**env, **block}), effective)
+    managed = _managed_files(managed_dir)
+    effective = _applied({**env, **state_block, **block}, managed)
+    loosened_by = next((file for file in managed if _loosens_sandbox(read_table(file, json.loads))), None)
+    return Settings(carried, _rules(user, path.parent), standalone({**env, **block}), effective, loosened_by)
 
 
 def session_env(env: Env, project: Path | None, managed_dir: Path) -> dict[str, str]:
@@ -73,14 +92,14 @@ def session_env(env: Env, project: Path | None, managed_dir: Path) -> dict[str, 
     return _applied(env, [config_dir(env) / "settings.json", *own, *_managed_files(managed_dir)])
 
 
-def project_deny_rules(*folders: Path) -> list[str]:
-    """A repository may tighten what the agent can read. Nothing else of its settings is used."""
-    rules = []
-    for folder in dict.fromkeys(folders):
-        for name in _PROJECT_FILES:
-            with contextlib.suppress(BadConfig):  # The bare tool ignores it too.
-                rules += _deny_rules(read_table(folder / ".claude" / name, json.loads), folder)
-    return rules
+def project_rules(folder: Path, base: Path) -> Rules:
+    """A repository may tighten what the agent can do. Nothing else of its settings is used."""
+    found = Rules()
+    for name in _PROJECT_FILES:
+        with contextlib.suppress(BadConfig):  # The bare tool ignores it too.
+            found += _rules(read_table(folder / ".claude" / name, json.loads), base)
+    # In one list with the user's rules, a negation would make an exception to theirs.
+    return Rules(*(tuple(rule for rule in rules if "(!" not in rule) for rules in (found.deny, found.ask)))
 
 
 def fingerprint(env: Env, managed_dir: Path) -> Hashable:
@@ -133,11 +152,22 @@ def _env_block(settings: Table) -> dict[str, str]:
     }
 
 
-def _deny_rules(settings: Table, base: Path) -> list[str]:
-    """The rules that refuse, or that ask when nobody is there to answer. `/path` in a rule starts at `base`."""
-    permissions = subtable(settings, "permissions")
-    lists = [rules for key in ("deny", "ask") if isinstance(rules := permissions.get(key), list)]
-    anchor = f"Read(/{pattern_for(base)}/"
-    return [
-        re.sub(r"^Read\(/(?!/)", lambda _: anchor, rule) for rules in lists for rule in rules if isinstance(rule, str)
-    ]
+def _loosens_sandbox(managed: Table) -> bool:
+    sandbox, files = subtable(managed, "sandbox"), subtable(managed, "sandbox", "filesystem")
+    openings = (sandbox.get("allowUnsandboxedCommands"), sandbox.get("excludedCommands"), files.get("disabled"))
+    return any(openings) or bool(files.get("allowWrite")) or False in map(sandbox.get, ("enabled", "failIfUnavailable"))
+
+
+def _rules(settings: Table, base: Path) -> Rules:
+    """`/path` in a rule starts at `base`. A rule that asks before reading refuses, as commands and git cannot ask."""
+
+    def listed(key: str) -> list[str]:
+        rules = subtable(settings, "permissions").get(key)
+        return [_anchored(rule, base) for rule in rules if isinstance(rule, str)] if isinstance(rules, list) else []
+
+    ask = [rule for rule in listed("ask") if rule.startswith(_ASKABLE)]
+    return Rules((*listed("deny"), *(rule for rule in listed("ask") if rule not in ask)), tuple(ask))
+
+
+def _anchored(rule: str, base: Path) -> str:
+    return re.sub(r"^(Read|Edit|Write)\(/(?!/)", lambda found: f"{found[1]}(/{pattern_for(base)}/", rule)

@@ -2,14 +2,16 @@
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from waggle.executor import Env, Job
+from waggle.tools.agent_shell import cache_variables, others_keys, working_folders
 from waggle.tools.codex import route
 from waggle.tools.codex.config import codex_home
 from waggle.tools.codex.program import PROGRAM
 from waggle.tools.config_files import Table, subtable, text_at
+from waggle.tools.credentials import keyless
 from waggle.tools.environment import for_run, standalone, temporary_folder
 from waggle.tools.headless import Command
 from waggle.tools.paths import pattern_for, real
@@ -24,6 +26,7 @@ SWITCHED_OFF = (
     "project settings",
     "Codex's own memories",
 )
+_WITH_KEYS = ("auth.json", ".credentials.json", ".env", "config.toml", "shell_snapshots")
 _FEATURES_OFF = (
     # Each of these acts outside the sandbox.
     "hooks",
@@ -56,42 +59,49 @@ def restrictions(config: Table) -> list[str]:
     )
 
 
-def sandbox(config: Table, hidden: Iterable[Path], writable: Iterable[Path] = ()) -> tuple[str, list[str]]:
-    """The name of a permission profile that writes only in `writable` and cannot see `hidden`, and its flags.
+def sandbox(config: Table, hidden: Iterable[Path], writable: Sequence[Path] = ()) -> tuple[str, list[str]]:
+    """The name of a permission profile that cannot see `hidden` and writes only in `writable`, and its flags.
 
     `--sandbox` would displace the profile, and reads the whole disk.
     """
     # A profile of the same name in the user's config would be merged into ours.
     name = f"waggle-{new_id()}"
-    denied = _users_denials(config) | {_entry(real(path)): "deny" for path in hidden}
-    # Codex itself keeps `.git` and `.codex` at the top of each writable folder as they are.
-    granted = {str(real(path)): "write" for path in writable}
-    profile = {"extends": ":read-only", "filesystem": granted | denied}
+    entries = _users_denials(config) | {_entry(real(path)): "deny" for path in hidden}
+    profile: Table = {"extends": ":read-only", "filesystem": entries}
+    if writable:
+        # As roots, because an entry with a bracket in it is taken for a glob. Codex guards `.git` in each root.
+        profile["workspace_roots"] = {str(real(path)): True for path in writable}
+        entries[":workspace_roots"] = {".": "write"} | subtable(entries, ":workspace_roots")
     return name, _overrides({"default_permissions": name, f"permissions.{name}": profile})
 
 
 def build(job: Job, config: Table, scratch: Path, foreign: frozenset[str]) -> Command:
-    secrets = (codex_home(job.env) / name for name in ("auth.json", ".credentials.json", ".env", "shell_snapshots"))
-    temporary = temporary_folder(scratch)
-    writable = [job.writable, temporary] if job.writable else []
-    _, confinement = sandbox(config, [*job.hidden, *filter(os.path.exists, secrets)], writable)
+    own = codex_home(job.env)
+    env = for_run(job, environment(job.env), foreign - route.variables(config), [own])
+    hidden, writable = [*job.hidden, *filter(os.path.exists, (own / name for name in _WITH_KEYS))], []
+    variables = {"WAGGLE_RUN_ID": job.run_id}
     # Trust is looked up for each folder on the way down, under either spelling of its path.
     folders = [folder for cwd in (job.cwd, real(job.cwd)) for folder in (cwd, *cwd.parents)]
     overrides: Table = {
         "projects": {str(folder): {"trust_level": "untrusted"} for folder in folders},
         "shell_environment_policy.inherit": "core",
-        "shell_environment_policy.set.WAGGLE_RUN_ID": job.run_id,
     }
     if job.writable:
-        # A login shell would replace the PATH on which the user's test tools are, and export the keys in their profile.
-        overrides |= {"shell_environment_policy.set.TMPDIR": str(temporary), "allow_login_shell": False}
+        temporary = temporary_folder(scratch)
+        hidden += others_keys(job, own, scratch)
+        writable = [*working_folders(job), temporary]
+        variables |= keyless(environment(job.env)) | cache_variables(temporary) | {"TMPDIR": str(temporary)}
+        # A login shell would replace the PATH on which the user's test tools are.
+        overrides["allow_login_shell"] = False
+    overrides["shell_environment_policy.set"] = variables
+
+    _, confinement = sandbox(config, hidden, writable)
     argv = [job.readiness.path or PROGRAM.command, "exec", "--json", "--ignore-rules", "--skip-git-repo-check"]
     argv += [*restrictions(config), *confinement, *_overrides(overrides)]
     if job.model:
         argv.append(f"--model={job.model}")
     if job.session_id:
         argv += ["resume", "--", job.session_id]
-    env = for_run(job, environment(job.env), foreign - route.variables(config))
     return Command([*argv, "-"], env, job.message.encode(errors="replace"))
 
 
