@@ -28,7 +28,7 @@ def _with_plans(event: HookEvent, arguments: Table, response: Table) -> HookEven
             return replace(event, todos=tuple(map(_todo, tables(items))), amends_todos=arguments.get("merge") is True)
         case "TaskCreate", _ if task := subtable(response, "task"):  # Only the response has its id.
             return replace(event, todos=(_todo(arguments | task),), amends_todos=True)
-        case "TaskUpdate", _:
+        case "TaskUpdate", {"taskId": _}:
             return replace(event, todos=(_todo(arguments),), amends_todos=True)
         case "ExitPlanMode", _ if event.type == "post-tool-use" and response:  # Until then it may be turned down.
             return replace(event, plan=text_at(response, "plan") or text_at(arguments, "plan"))

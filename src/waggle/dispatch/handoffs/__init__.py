@@ -71,7 +71,7 @@ class Handoffs:
             frames = self.memory.shelf.where(_OF_SESSION, workspace_id, session_id)
             add_session(trail, session, frames, self.memory.shelf.get(session.told))
             if frames:
-                trail.source = f"{tool_in(frames[-1].source)} session {session_id}"
+                trail.sources.append(f"{tool_in(frames[-1].source)} session {session_id}")
 
     def _frames(self, trail: Trail, workspace_id: str, key: str, at: datetime) -> list[Frame]:
         return [
@@ -82,7 +82,7 @@ class Handoffs:
                 content=self.redactor.redact(text),
                 kind="state",
                 origin="agent",
-                source=trail.source,
+                source=", after ".join(reversed(trail.sources)),
                 sensitivity=strictest(trail.sensitivities),
                 personal=trail.personal,
                 created_at=at,

@@ -12,12 +12,13 @@ from waggle.wire import clip, one_line
 GOAL_CHARS, SINCE_CHARS, ENDING_CHARS, STEPS_CHARS = 900, 600, 600, 800
 DECISIONS_CHARS, CHANGES_CHARS, ABANDONED_CHARS, TEST_CHARS = 800, 600, 600, 1100
 ITEM_CHARS = 260
+MESSAGES_READ = 400
 
 
 def write_parts(trail: Trail) -> dict[str, str]:
     """The text under each heading."""
     goal = current_goal(trail.said)
-    said = trail.said[trail.said.index(goal.request) :] if goal else trail.said
+    said = trail.said[trail.said.index(goal.before or goal.request) :] if goal else trail.said
     edits = [f"edited {path}" for path in dict.fromkeys(trail.edits)]
     parts = {
         "Current goal": _goal(goal, trail.acceptance) if goal else "",
@@ -33,7 +34,8 @@ def write_parts(trail: Trail) -> dict[str, str]:
 
 def _goal(goal: Goal, acceptance: str | None) -> str:
     criteria = f"\nAcceptance criteria: {one_line(acceptance, ITEM_CHARS)}" if acceptance else ""
-    request = _ends(goal.request.text, GOAL_CHARS - len(criteria)) + criteria
+    before = f"\nBefore that, and not said to be over: {one_line(goal.before.text, ITEM_CHARS)}" if goal.before else ""
+    request = _ends(goal.request.text, GOAL_CHARS - len(criteria + before)) + criteria + before
     heading = "\nAsked since, the latest last:\n"
     since = _last(_bullets(each.text for each in goal.since), SINCE_CHARS - len(heading))
     return request + heading + since if since else request
@@ -69,14 +71,17 @@ def _steps(trail: Trail, said: Sequence[Said]) -> list[str]:
 def _decisions(trail: Trail, said: Sequence[Said]) -> list[str]:
     """The user's come last, where they are the last to be cut."""
     standing = [note.content for note in trail.notes if not note.superseded_by and not note.conflicts_with]
-    return [*(f"The agent: {text}" for text in choices(said)), *(f"The user: {text}" for text in standing)]
+    return [
+        *(f"The agent: {text}" for text in choices(said[-MESSAGES_READ:])),
+        *(f"The user: {text}" for text in standing),
+    ]
 
 
 def _abandoned(trail: Trail, said: Sequence[Said]) -> list[str]:
     return [
         *(f"Taken off the to-do list: {text}" for text, status in _todos(trail, said) if status == "cancelled"),
         *(f"Undone with: {each.text}" for each in trail.undoings if not said or each.at >= said[0].at),
-        *abandoned_attempts(said),
+        *abandoned_attempts(said[-MESSAGES_READ:]),
     ]
 
 

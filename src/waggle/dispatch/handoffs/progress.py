@@ -33,7 +33,8 @@ _CHOICE = pattern(r"""
 _GIVEN_UP = pattern(r"""
     \b(?:tried|attempted|trying)\b.{3,200}\b(?:but|failed|without success|no luck)\b
     |\b(?:did|does|will) not (?:work|help|pan out)\b.{0,80}\b(?:because|since|so)\b|\bdid not (?:help|pan out|work)\b
-    |(?<!not )(?<!never )\b(?:reverted|reverting|rolled (?:\w+ )?back|backed (?:\w+ )?out|abandon(?:ed|ing)|undid)\b
+    |(?:^|\b(?:i|we|so|and) (?:have |am |are |then )?|\b(?:has|have) been )
+    (?:reverted|reverting|rolled (?:\w+ )?back|backed (?:\w+ )?out|abandon(?:ed|ing)|undid)\b
     |\b(?:gave|giving|give) up on\b|\bdead end\b|\bmade (?:it|things) worse\b|\bmade no difference\b
 """)
 _POINTS_BACK = pattern(r"^(?:but |so |unfortunately,? )?(?:that|this|it)\b|\b(?:it|that)\W*$")

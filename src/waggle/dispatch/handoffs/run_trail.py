@@ -40,7 +40,7 @@ def add_run(trail: Trail, run: Run, events: Sequence[Event]) -> None:
         trail.test = Command(evidence.command, at, evidence.output, not evidence.passed)
     if trail.todos and answers.keys() - {""}:
         trail.todos = []  # A run keeps no list, so the one before it is out of date.
-    trail.source = f"{run.executor_id} run {run.id[:8]}"
+    trail.sources.append(f"{run.executor_id} run {run.id[:8]}")
     trail.acceptance = run.conditions.acceptance
     if events or run.failure or not trail.ending:  # A wait that was cancelled says less than the limit before it.
         trail.ending = _ending(run)

@@ -21,7 +21,7 @@ class Said:
 class Trail:
     """Every list is oldest first."""
 
-    source: str = ""
+    sources: list[str] = field(default_factory=list)
     said: list[Said] = field(default_factory=list)
     notes: list[Frame] = field(default_factory=list)
     todos: list[Todo] = field(default_factory=list)

@@ -16,7 +16,8 @@ _WRAPPER = r"""
 _RUNNER = r"""
     py\.?test|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|pest|ctest|bats|node --test|cargo nextest
     |(?:go|cargo|dotnet|mix|swift|deno|zig build|bazel|sbt|flutter|dart|rails|rake|playwright|manage\.py|artisan) test
-    |(?:npm|pnpm|yarn|bun|make|just|task|hatch|mvnw?|gradlew?)(?: [^\s;&|]+){0,4}? (?:test|check|verify|spec)[\w:-]*
+    |(?:npm|pnpm|yarn|bun|make|just|task|hatch|mvnw?|gradlew?)(?: [^\s;&|]+){0,4}? (?::\w+:)?
+    (?:test|check|verify|spec)[\w:-]*
     |(?:run[_-]?)?tests?\.(?:sh|py)|test_\w+\.py|(?<=/)(?:run[_-]?)?tests?
 """
 _TEST = pattern(rf"""{_START}(?:(?:{_WRAPPER}) ){{0,6}}(?:[^\s;&|(]*/)?(?:{_RUNNER})(?=$|[\s;&|)'"])""")
