@@ -9,6 +9,7 @@ from waggle.memory.frames import Frame
 from waggle.routing.gates import Candidate
 
 _METERED = ("api_key", "gateway", "cloud_provider", "none")
+_OWN_AGENTS = ("persona:", "local:")
 
 
 @dataclass(frozen=True)
@@ -29,9 +30,10 @@ class Setting:
 def objection(candidate: Candidate, request: Request, setting: Setting, audience: Audience) -> str | None:
     """Why `candidate` cannot be held to the request's limits, or may not take a task in this setting."""
     profile, readiness = candidate.profile, candidate.readiness
-    if profile.tools is None and (request.tools is not None or request.max_turns):
+    narrows = profile.tools is not None or profile.id.startswith(_OWN_AGENTS)
+    if not narrows and (request.tools is not None or request.max_turns):
         return f"{profile.name} cannot be held to `tools` or `maxTurns`; remove them, or use a persona."
-    if lacking := [tool for tool in request.tools or () if tool not in (profile.tools or ())]:
+    if profile.tools is not None and (lacking := [tool for tool in request.tools or () if tool not in profile.tools]):
         return f"{profile.name} has no tool {lacking[0]!r}; choose from {', '.join(profile.tools or ['none'])}."
     if not readiness.healthy:
         return None  # Nothing is known of its route, and the gates say why.

@@ -58,6 +58,9 @@ class Conductor:
         except sqlite3.OperationalError:  # A disk that is full now may have room in a minute.
             self._pause(RETRY_S)
             return False
+        except Exception as error:  # Whatever went wrong, the workflow must not stay "running".
+            log.exception("Workflow %s crashed", workflow_id)
+            self.abandon(workflow_id, f"The workflow could not go on ({error}); see the sidecar's log.")
         self.environments.pop(workflow_id, None)
         self.cancelled.discard(workflow_id)
         return True

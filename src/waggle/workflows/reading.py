@@ -60,6 +60,8 @@ def _check_size(events: Iterable[yaml.Event]) -> None:
     sizes: dict[str | None, int] = {}
     opened: list[tuple[str | None, int]] = []
     for event in events:
+        if tag := getattr(event, "tag", None):
+            raise ValueError(f"it uses the tag {tag!r}; put text that starts with ! in quotes")
         match event:
             case yaml.AliasEvent():
                 if any(anchor == event.anchor for anchor, _ in opened):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from itertools import islice, takewhile
+from itertools import groupby, islice, takewhile
 from typing import Self
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -16,6 +16,7 @@ from waggle.wire import Model, now, one_line
 GRACE = timedelta(minutes=2)
 """A tick that is noticed later than this was slept through."""
 MAX_COUNTED = 1000
+LONGEST_CHANGE = timedelta(hours=3)
 _NICKNAMES = {
     "@hourly": "0 * * * *",
     "@daily": "0 0 * * *",
@@ -60,13 +61,22 @@ class Timing(Model):
         As in Debian's cron, a fixed time of day is due once on the days when the clocks change: when the skipped hour
         is over, or the first time round. With `*` for its hour or minute a schedule follows elapsed time.
         """
-        # cronsim applies that rule only to five fields, so it gives the minutes and the seconds are added here.
-        seconds = sorted(CronSim(self.cron, moment).seconds)
-        start = (moment.astimezone(UTC) - timedelta(minutes=1)).astimezone(ZoneInfo(self.zone))
-        for minute in CronSim(" ".join(self.cron.split()[-5:]), start):
-            for second in seconds:
-                if (tick := minute.astimezone(UTC) + timedelta(seconds=second)) > moment:
-                    yield (moment := tick)
+        # cronsim reads the wall clock only: its own rule leaves out six fields, and changes of half an hour.
+        fields, zone = self.cron.split()[-5:], ZoneInfo(self.zone)
+        fixed = not any(field.startswith("*") for field in fields[:2])
+        seconds = [timedelta(seconds=second) for second in sorted(CronSim(self.cron, moment).seconds)]
+        readings = CronSim(" ".join(fields), moment.astimezone(zone).replace(tzinfo=None) - LONGEST_CHANGE)
+        for _, day in groupby(readings, datetime.date):
+            for minute in sorted({each for reading in day for each in _moments(reading, zone, fixed)}):
+                yield from (minute + second for second in seconds if minute + second > moment)
+
+
+def _moments(reading: datetime, zone: ZoneInfo, fixed: bool) -> list[datetime]:
+    """When a schedule that names this reading of the clock is due."""
+    first, second = (reading.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1))
+    if first > second:  # The clocks skip it.
+        return _moments(reading + timedelta(minutes=1), zone, fixed) if fixed else []
+    return [first] if fixed else [first, second]
 
 
 def _own_zone() -> str:

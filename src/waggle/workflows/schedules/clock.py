@@ -4,9 +4,10 @@ DBOS has a scheduler, but it would keep DBOS loaded for as long as a schedule ex
 tick nor catches up just once.
 """
 
-import contextlib
 import logging
+import sqlite3
 import threading
+import time
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from functools import partial
@@ -71,7 +72,12 @@ def _aside(work: Callable[[], object]) -> None:
     """A slow shell or tool must not make another schedule late."""
 
     def do() -> None:
-        with contextlib.suppress(NotFound):  # The schedule was removed in the meantime.
+        try:
             work()
+        except NotFound:
+            pass  # The schedule was removed in the meantime.
+        except sqlite3.OperationalError:  # A tick that stayed claimed would get every later one skipped.
+            time.sleep(CLOCK_CHECK_S)
+            _aside(work)
 
     threading.Thread(target=do, name="tick", daemon=True).start()
