@@ -87,7 +87,7 @@ def test_duplicates_are_folded_but_kept_and_crowd_nothing_out(waggle):
     different = ["Retry uploads 5 times", "Do not retry uploads 3 times", "Retry uploads -3 times"]
     add(waggle, *different)
     add(waggle, *["retry  the uploads 3 times!"] * 400, createdAt="2024-01-01T00:00:00Z")
-    shown, *_ = add(waggle, "Retry uploads 3 times", *map(str, range(20)))
+    shown, *_ = add(waggle, "Retry uploads 3 times", *["padding"] * 20)
 
     assert sorted(found(waggle, "retry uploads 3 times")) == sorted([shown["content"], *different])
     waggle("forget", shown["id"], "--yes")
