@@ -11,6 +11,7 @@ from waggle.agents.reach import Reach
 from waggle.agents.sub_agents import SubAgents
 from waggle.agents.waiting import wait_for
 from waggle.config import Config
+from waggle.dispatch.mail import Mailboxes
 from waggle.egress.gate import Audience, Gate
 from waggle.egress.policy import Policies
 from waggle.egress.receipts import Receipts
@@ -36,6 +37,7 @@ class Supplies:
     redactor: Redactor
     records: Records
     sub_agents: SubAgents
+    mailboxes: Mailboxes
 
 
 @dataclass

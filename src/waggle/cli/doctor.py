@@ -8,6 +8,7 @@ import click
 
 from waggle import __version__
 from waggle.cli.executors import probe_executors
+from waggle.cli.models import describe_offer, probe_models
 from waggle.cli.terminal import json_option, show, styled, table, when
 from waggle.cli.tools import detect_tools
 from waggle.client import Client, Json
@@ -16,6 +17,7 @@ from waggle.errors import WaggleError
 Level = Literal["ok", "warning", "error"]
 Check = tuple[str, Level, str]
 
+MAX_OFFERS = 3
 MARKS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "error": ("✗", "red")}
 
 
@@ -64,6 +66,9 @@ def _sidecar_checks(client: Client) -> Iterator[Check]:
             yield executor["id"], "ok", " ".join([f"Ready, version {executor['version']}.", *executor["notices"]])
         else:
             yield executor["id"], "warning", " ".join(executor["reasons"])
+    found = probe_models(client)
+    for offer in found["discovered"][:MAX_OFFERS]:
+        yield "models", "ok" if found["models"] else "warning", describe_offer(offer)
 
 
 def _hook_check(tool: Json) -> Check:

@@ -19,6 +19,8 @@ _COPIES = (
     "UPDATE receipts SET text = NULL WHERE workspace_id = ?1 AND (instr(text, ?2) OR instr(frame_ids, ?3))",
     "UPDATE proposals SET plan = NULL WHERE workspace_id = ?1 AND instr(plan, ?3)",
     "DELETE FROM signals WHERE workspace_id = ?1 AND instr(body, ?3)",
+    "DELETE FROM mail WHERE workspace_id = ?1 AND instr(letter, ?3)",
+    "DELETE FROM skills WHERE workspace_id = ?1 AND instr(skill, ?3) AND json_extract(skill, '$.installed') = '{}'",
     "DELETE FROM shares WHERE workspace_id = ?1 AND instr(message, ?3)",
     "DELETE FROM run_events WHERE run_id IN (SELECT id FROM runs WHERE workspace_id = ?1)"
     " AND (instr(event, ?3) OR run_id IN (SELECT id FROM runs WHERE json_extract(run, '$.noteId') = ?2))",

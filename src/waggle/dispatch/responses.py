@@ -99,7 +99,9 @@ class Responder:
         offers = {}
         for skill in self.skills.of(workspace_of(message, sender.workspace_id), GLOBAL):
             if skill.sensitivity == "normal":
-                offers[f"skill {skill.name}"] = (skill.name, "not available until the user has reviewed it")
+                approved = skill.status == "approved"
+                state = "available through get_skill" if approved else "not available until the user has reviewed it"
+                offers[f"skill {skill.name}"] = (skill.name, state)
         for candidate in self.registry.candidates(self.env(), self.config().destinations):
             profile = candidate.profile
             strengths = [category for category, fit in profile.fit.items() if fit >= 0.7]

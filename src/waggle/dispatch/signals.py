@@ -71,5 +71,6 @@ def _skill(message: Message, workspace_id: str, sensitivity: Sensitivity) -> Ski
         text=text_at(message.content, "content") or msgspec.json.format(msgspec.json.encode(message.content)).decode(),
         shared_by=message.sender_id,
         sensitivity=sensitivity,
+        run_id=None if text_at(message.content, "content") else text_at(message.content, "runId"),
         created_at=message.created_at,
     )

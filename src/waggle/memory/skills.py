@@ -1,6 +1,7 @@
 """Skills that agents have shared. They wait here for the user's review; none is ever installed unasked."""
 
 from datetime import datetime
+from pathlib import Path
 from typing import Literal
 
 from waggle.errors import NotFound
@@ -18,7 +19,11 @@ class Skill(Model):
     text: str
     shared_by: str
     sensitivity: Sensitivity
-    status: Literal["unreviewed"] = "unreviewed"
+    status: Literal["unreviewed", "approved"] = "unreviewed"
+    run_id: str | None = None
+    """While it is only a pattern: the run to distil it from."""
+    installed: dict[str, tuple[Path, str]] = {}
+    """By tool: the file, and what was written to it."""
     created_at: datetime
 
 
@@ -27,7 +32,7 @@ class Skills:
         self._store = store
 
     def keep(self, skill: Skill) -> None:
-        """A newer share replaces an unreviewed one of the same name, and the oldest make room."""
+        """It replaces its earlier self, and any other of the same name and status. The oldest unreviewed make room."""
         with self._store.transaction():
             self._store.change(
                 "INSERT OR REPLACE INTO skills VALUES (?, ?, ?, ?, ?)",

@@ -100,6 +100,12 @@ class Records:
         sql = "SELECT run FROM runs WHERE workspace_id = ? AND instr(json_extract(run, '$.frameIds'), ?)"
         return self._runs(sql, workspace_id, frame_id)
 
+    def tool_names(self, run_id: str) -> list[str]:
+        """The name of each tool call of a run, in order."""
+        sql = "SELECT json_extract(event, '$.name') FROM run_events WHERE run_id = ?"
+        sql += " AND json_extract(event, '$.type') = 'tool_call' ORDER BY number"
+        return [name for (name,) in self._store.rows(sql, run_id)]
+
     def exists(self, run_id: str) -> bool:
         return self._store.row("SELECT 1 FROM runs WHERE id = ?", run_id) is not None
 

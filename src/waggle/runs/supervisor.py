@@ -53,6 +53,8 @@ class Supervisor:
     redactor: Redactor
     worktrees: Worktrees
     approvals: Approvals = field(default_factory=Approvals)
+    on_ended: list[Callable[[Run], None]] = field(default_factory=list)
+    """Told inside the transaction that records a run's end."""
     _slots: Slots = field(default_factory=Slots)
     _live: dict[str, Live] = field(default_factory=dict)
 
@@ -143,7 +145,10 @@ class Supervisor:
                     if note:
                         note = replace(note, sensitivity=current.sensitivity)
                     note_id = self.shelf.add(run.workspace_id, [note])[0] if note else None
-                    return self.records.update(run.id, status, **findings, note_id=note_id)
+                    ended = self.records.update(run.id, status, **findings, note_id=note_id)
+                    for listener in self.on_ended:
+                        listener(ended)
+                    return ended
             except sqlite3.OperationalError:
                 self.records.show_unsaved(run.id, status, **findings)
                 work.live.ended.set()

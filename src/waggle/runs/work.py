@@ -7,7 +7,7 @@ from waggle.executor import Executor, Failure, Job, Notice, Outcome, Usage
 from waggle.runs.lifecycle import Evidence
 from waggle.runs.live import Live
 from waggle.runs.verifier import verify
-from waggle.runs.worktrees import SetupFailed, Site, Worktrees
+from waggle.runs.worktrees import SetupFailed, Site, Worktrees, moved_into
 
 
 @dataclass
@@ -28,6 +28,10 @@ class Work:
             except SetupFailed as error:
                 self.outcome = Outcome(failure=Failure(kind="setup", message=str(error)))
                 return
+            if live.stop.is_set():
+                return
+            job.cwd.mkdir(parents=True, exist_ok=True)  # An empty or ignored folder is not checked out.
+            job = replace(job, env=moved_into(site.path, site.checkout, job.env))
         for tries_left in reversed(range(conditions.retries + 1)):
             self._attempt(job)
             if self.outcome.failure or live.stop.is_set() or not conditions.verify:

@@ -10,6 +10,7 @@ from waggle.agents.team import Supplies
 from waggle.config import Config, read_toml
 from waggle.dispatch.amending import Amending
 from waggle.dispatch.continuing import Waits
+from waggle.dispatch.diffusion import Diffusion
 from waggle.dispatch.erasure import Erasure
 from waggle.dispatch.handoffs import Handoffs
 from waggle.dispatch.hooks.capture import Capture
@@ -17,6 +18,7 @@ from waggle.dispatch.hooks.context import Context
 from waggle.dispatch.hooks.handler import Hooks
 from waggle.dispatch.hooks.sessions import Sessions
 from waggle.dispatch.importing.importer import Importer
+from waggle.dispatch.mail import Mailboxes
 from waggle.dispatch.planner import Planner
 from waggle.dispatch.plans import Plans
 from waggle.dispatch.proposals import Proposals
@@ -32,12 +34,14 @@ from waggle.memory.conflicts import Conflicts
 from waggle.memory.curation import Curation
 from waggle.memory.executor import MemoryExecutor
 from waggle.memory.frames import Frame
+from waggle.memory.links import Links
 from waggle.memory.skills import Skills
 from waggle.routing.registry import Registry
 from waggle.runs.records import Records
 from waggle.runs.supervisor import Supervisor
 from waggle.runs.tool_executor import ToolExecutor
 from waggle.runs.worktrees import Worktrees
+from waggle.runs.worktrees.settling import Settling
 from waggle.scan.secrets import Redactor
 from waggle.settings import Home
 from waggle.sidecar.auth import Keys
@@ -73,7 +77,13 @@ class Services:
         self.records = Records(store, signals)
         self.sub_agents = SubAgents(store, signals, memory.shelf, redactor)
         self.sub_agents.recover()
-        supplies = Supplies(memory, policies, gate, self.receipts, redactor, self.records, self.sub_agents)
+        links = Links(store, memory.workspaces)
+        self.mailboxes = Mailboxes(
+            store, memory.workspaces, links, policies, gate, self.receipts, self.records, redactor
+        )
+        supplies = Supplies(
+            memory, policies, gate, self.receipts, redactor, self.records, self.sub_agents, self.mailboxes
+        )
         self.registry = registry = Registry(
             store, [*(ToolExecutor(tool, tools) for tool in tools), MemoryExecutor(memory)], Roster(home, supplies)
         )
@@ -96,6 +106,8 @@ class Services:
         self.skills = Skills(store)
         shares = Shares(store)
         self.dispatcher = Dispatcher(store, signals, shares, self.skills, self.receipts)
+        self.diffusion = Diffusion(self.skills, self.records, self.dispatcher, gate)
+        self.supervisor.on_ended.extend([self.diffusion.notice, self.diffusion.take_distilled])
         self.responder = Responder(
             memory,
             self.skills,
@@ -107,7 +119,10 @@ class Services:
             lambda: self.login_env,
             self.config,
         )
-        capture, context = Capture(memory, signals, self.receipts, redactor), Context(memory, shares, gate)
+        capture, context = (
+            Capture(memory, signals, self.receipts, redactor),
+            Context(memory, shares, gate, self.mailboxes),
+        )
         self.hooks = Hooks(
             home,
             store,
@@ -138,6 +153,8 @@ class Services:
 
     def warm_up(self) -> None:
         self.waits.recover()
+        sweep = Settling(self.worktrees, self.records, self.signals).sweep
+        threading.Thread(target=sweep, name="worktrees", daemon=True).start()
         self.workflows.recover()
         self.schedules.recover()
         threading.Thread(target=self.redactor.warm, name="secret-rules", daemon=True).start()

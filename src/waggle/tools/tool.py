@@ -28,6 +28,8 @@ class Tool:
     """Its place in every list, and in the fixed order that settles a tie between executors."""
     session_variables: tuple[str, ...] = ()
     """Set for the commands that its agent runs, and never in the user's own shell."""
+    skill_folders: tuple[str, ...] = ()
+    """Each starts with `$VARIABLE/` or `~/`. The first that can be filled in is where the user's skills go."""
     rerouting: str | None = None
     """Matches an argument that sends its requests elsewhere than its settings say, which no hook payload tells."""
 

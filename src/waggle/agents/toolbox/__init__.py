@@ -10,6 +10,7 @@ from waggle.agents.toolbox.call import MAX_OUTPUT_CHARS, Asked, Call
 from waggle.agents.toolbox.delegation import GetAgentResult, ListAgents, SpawnAgent
 from waggle.agents.toolbox.files import EditFile, ListFiles, ReadFile, SearchFiles, WriteFile
 from waggle.agents.toolbox.history import GitDiff, GitLog, GitStatus
+from waggle.agents.toolbox.mail import CheckAgentMessages, SendAgentMessage
 from waggle.agents.toolbox.notes import Recall, Remember
 from waggle.agents.toolbox.shell import Shell
 from waggle.agents.toolbox.web import Fetch
@@ -22,7 +23,7 @@ TOOLS: dict[str, type[Call]] = {
     for tool in (
         *(ReadFile, ListFiles, SearchFiles, WriteFile, EditFile),
         *(GitStatus, GitDiff, GitLog, Shell, Fetch, Recall, Remember),
-        *(SpawnAgent, ListAgents, GetAgentResult),
+        *(SpawnAgent, ListAgents, GetAgentResult, SendAgentMessage, CheckAgentMessages),
     )
 }
 

@@ -6,7 +6,8 @@ from datetime import timedelta
 import msgspec
 
 from waggle.dispatch.hooks.sessions import Occurrence, Session
-from waggle.egress.brief import write_context
+from waggle.dispatch.mail import Mailboxes
+from waggle.egress.brief import MAIL_NOTICE, write_context
 from waggle.egress.gate import Gate
 from waggle.egress.relevance import worth_interrupting
 from waggle.memory import Memory
@@ -34,9 +35,16 @@ class Context:
     memory: Memory
     shares: Shares
     gate: Gate
+    mailboxes: Mailboxes
 
     def tell(self, seen: Occurrence, session: Session, max_chars: int) -> str | None:
         """The text to put before the model, with its receipt written. None when nothing new is relevant."""
+        letters = [letter.id for letter in self.mailboxes.waiting(seen.audience) if letter.id not in session.told]
+        session.told += letters
+        notes = self._notes(seen, session, max_chars - len(MAIL_NOTICE) - 1)
+        return "\n".join(filter(None, [notes, MAIL_NOTICE if letters else None])) or None
+
+    def _notes(self, seen: Occurrence, session: Session, max_chars: int) -> str | None:
         shares = self.shares.waiting(seen.workspace_id, seen.tool, MAX_SHARES)
         wanted = [([_as_frame(share, seen.workspace_id) for share in shares], MAX_SHARES)]
         if seen.event.type == "user-prompt-submit" and seen.event.text.strip():

@@ -66,7 +66,7 @@ class Hooks:
         with self._turn:
             session = self.sessions.load(seen)
             with self.store.transaction():
-                is_new = self.sessions.is_new(seen)
+                is_new, session.ended = self.sessions.is_new(seen), event.type == "session-end"
                 if is_new and (event.opens_context or event.type == "pre-compact"):
                     session.told, session.owed_standing_notes = [], True
                 if is_new and captures:

@@ -52,6 +52,7 @@ class Session:
     exposure: Sensitivity = "normal"
     """The strictest of what it may have been sent. It outlasts a compaction, as the agent's summary does."""
     knows_personal: bool = False
+    ended: bool = False
     journal: Journal = field(default_factory=Journal)
 
 

@@ -18,6 +18,7 @@ from waggle.errors import BadInput
 from waggle.executor import Access
 from waggle.memory.frames import Draft, Sensitivity
 from waggle.sidecar.mcp.calls import Call
+from waggle.sidecar.mcp.sharing import CheckAgentMessages, GetSkill, ListSkills, SendAgentMessage
 from waggle.sidecar.mcp.visitors import Agent
 from waggle.sidecar.services import Services
 from waggle.signals.protocol import SUBJECT_FIELDS, TYPE_OF, MessageType, Post, Subtype
@@ -168,4 +169,17 @@ def _withheld(withheld: Sequence[Withheld], agent: Agent) -> list[str]:
     ]
 
 
-TOOLS: dict[str, type[Call]] = {tool.name(): tool for tool in (Recall, Remember, Signals, EmitSignal, ProposeTask)}
+TOOLS: dict[str, type[Call]] = {
+    tool.name(): tool
+    for tool in (
+        Recall,
+        Remember,
+        Signals,
+        EmitSignal,
+        ProposeTask,
+        ListSkills,
+        GetSkill,
+        SendAgentMessage,
+        CheckAgentMessages,
+    )
+}

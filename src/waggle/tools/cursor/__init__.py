@@ -2,4 +2,6 @@
 
 from waggle.tools.tool import Tool
 
-TOOL = Tool("cursor", "Cursor", __name__, rank=3, session_variables=("CURSOR_AGENT",))
+TOOL = Tool(
+    "cursor", "Cursor", __name__, rank=3, session_variables=("CURSOR_AGENT",), skill_folders=("~/.cursor/skills",)
+)

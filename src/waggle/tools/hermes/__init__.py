@@ -9,4 +9,5 @@ TOOL = Tool(
     rank=6,
     session_variables=("HERMES_SESSION_ID", "HERMES_SESSION_KEY"),
     rerouting=r"--(provider|base[-_]url)(=|$)",
+    skill_folders=("$HERMES_HOME/skills", "~/.hermes/skills"),
 )
