@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from datetime import UTC, datetime
 
 import psutil
@@ -276,3 +278,17 @@ def test_lifting_goes_on_after_a_restart(waggle):
 def test_an_agent_can_neither_import_nor_export(waggle):
     for command in (["import", "--yes"], ["import", "."], ["export"]):
         assert "An agent cannot" in waggle.refusal(*command, env={"CLAUDECODE": "1"})
+
+
+def test_set_up_offers_the_import_only_when_it_can_ask_and_there_is_something_new(waggle):
+    code = "import sys, waggle.cli.importing as m; m.offer_import(m.Client(), len(sys.argv) > 1)"
+
+    def offer(*yes):
+        command = [sys.executable, "-c", code, *yes]
+        done = subprocess.run(command, env=waggle.env, capture_output=True, check=True, start_new_session=True)
+        return done.stdout + done.stderr
+
+    ClaudeTranscript(waggle).talk(QUESTION)
+    assert (offer(), contents(waggle)) == (b"", [])
+    assert b"Imported 1 memory" in offer("yes")
+    assert offer("yes") == b""

@@ -84,6 +84,7 @@ def test_a_folder_never_brings_another_projects_files_here(waggle):
         ("missing.md", None, "check the path"),
         ("photo.md", b"\x89PNG\0\0", "give one of those"),
         ("data.jsonl", b'{"name": "Ada"}\n', "give one of those"),
+        ("pretty.json", b'[\n {\n  "waggleExport": 1\n }\n]', "give one of those"),
         ("latin.txt", "café".encode("latin-1"), "save it as UTF-8"),
         ("broken.db", b"SQLite format 3\0" + b"x" * 200, "damaged"),
     ],

@@ -96,7 +96,7 @@ def test_a_damaged_record_costs_only_itself(waggle, heir):
     for text in ("one\nline more", "two", "three"):
         waggle.remember(text)
     first, second, third = waggle("export", "--format", "markdown").stdout.split("\n## ")[1:]
-    damaged = "\n## ".join(["\ufeff# Waggle export", first, second.replace('"fact"', '"?"'), third[:-4]])
+    damaged = "\n## ".join(["\ufeffFor the next team.", first, second.replace('"fact"', '"?"'), third[:-4]])
 
     assert imports(heir, write(heir.root / "out.md", damaged.replace("\n", "\r\n"))) == (1, {"damaged": 2})
     assert contents(heir) == ["one\nline more"]

@@ -4,6 +4,7 @@ import codecs
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -20,8 +21,10 @@ FrameId = Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]
 Label = Annotated[str, Field(max_length=5000)]
 
 PAGE = 100
+_SAMPLE_LINES = 100
 _TITLE = "# Waggle export\n"
 _OPEN, _CLOSE = "<!-- waggle ", " -->"
+_MARKED = re.compile(rb'<!-- waggle \{"waggleExport": 1, "id": "[0-9a-f]{16}"')
 _FENCE = re.compile(rb"(```+)text\s*")
 
 
@@ -93,13 +96,11 @@ def _as_markdown(frame: Frame, fields: dict[str, object]) -> str:
 
 def format_of(lines: Iterable[bytes]) -> Format | None:
     """Which kind of export starts with these lines, if any does."""
-    for line in map(_bare, lines):
-        if line.startswith(f'{_OPEN}{{"waggleExport"'.encode()) or line == _TITLE.strip().encode():
+    for line in map(_bare, islice(lines, _SAMPLE_LINES)):
+        if line == _TITLE.strip().encode() or (not line.startswith(b"{") and _MARKED.search(line)):
             return "markdown"
         if line.startswith(b"{") and re.search(rb'(?<!\\)"waggleExport"\s*:', line):
             return "jsonl"
-        if line and not line.startswith((b"#", b"{", b"<!--")):
-            break
     return None
 
 
@@ -123,6 +124,8 @@ def _from_markdown(lines: Iterator[bytes]) -> Iterator[Exported | None]:
             content = _fenced(lines, fence[1], was_converted=line.endswith(b"\r\n"))
             yield None if labels is None or content is None else _parsed(labels, content.decode)
             labels = None
+        elif _MARKED.search(line):
+            yield None  # It has been reflowed or quoted.
     if labels is not None:
         yield None
 

@@ -3,6 +3,7 @@
 import logging
 import os
 import threading
+import time
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -35,7 +36,7 @@ from waggle.wire import new_id
 
 LIFTED_AT_ONCE = 500
 """Up to this many prompts are read for rules before an import returns."""
-REST_S = 0.001
+REST_S, HOOK_S = 0.001, 0.06
 CHECKPOINT_EVERY = 3
 JOBS_KEPT = 20
 
@@ -168,13 +169,14 @@ class Importer:
             destinations = dict(self._config().destinations)
         attribution = Attribution(self._store, self._memory.workspaces, self._policies, user_home(env))
         filing = Filing(self._store, self._memory.shelf, attribution, sources, tally)
-        total_bytes = sum(source.size for source in sources)
+        total_bytes, signal_seq = sum(source.size for source in sources), self._store.last_seq("signals")
         with (
             closing(read_in_worker(Read(sources, dict(env), destinations), self._home.cache)) as batches,
             ThreadPoolExecutor(1) as aside,
             self._memory.shelf.in_bulk(),
         ):
             for number, batch in enumerate(batches, 1):
+                signal_seq = self._give_way(signal_seq)
                 filing.file(batch)
                 if number % CHECKPOINT_EVERY == 0:
                     # Left to itself, SQLite would do all of this at a commit, while hooks wait for their turn to write.
@@ -182,6 +184,14 @@ class Importer:
                 read_bytes = min(batch.read_bytes, total_bytes)
                 job.progress = Progress(read_bytes=read_bytes, total_bytes=total_bytes, imported=tally.imported.total())
                 job.bell.ring()
+
+    def _give_way(self, signal_seq: int) -> int:
+        """A hook writes several times. Once its signal shows that it is at work, it need not wait a batch for each."""
+        with self._store.transaction():
+            latest = self._store.last_seq("signals")
+        if latest != signal_seq:
+            time.sleep(HOOK_S)
+        return latest
 
     def _lift_the_rest(self) -> None:
         """It gives way to an import, which calls `resume` when it ends."""

@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cache
-from itertools import groupby, islice
+from itertools import groupby
 from pathlib import Path
 from typing import TypeVar
 
@@ -165,7 +165,7 @@ class Reader:
 
     def _export(self, number: int, source: Source) -> Bookmark:
         with closing(Lines(source.path)) as lines:
-            form = format_of(islice(lines, 100)) or "jsonl"
+            form = format_of(lines) or "jsonl"
             lines.seek(0)
             for home, group in groupby(self._sound(read_back(lines, form)), lambda frame: frame.workspace):
                 for frames in _chunks(group, lambda frame: frame.content):

@@ -115,7 +115,10 @@ def _form(path: Path) -> tuple[Form | None, str | None]:
         return "document", None  # It may quote a transcript.
     if tool_id := _speaker(path):
         return "transcript", tool_id
-    is_data = path.suffix.lower() in _ARCHIVES or any(map(record_in, islice(_sample(path), 1)))
+    # An export that was reformatted would lose its sensitivities if it were read as text.
+    is_data = (
+        path.suffix.lower() in _ARCHIVES or b'"waggleExport"' in start or any(map(record_in, islice(_sample(path), 1)))
+    )
     return "document" if not first or (is_text and not is_data) else None, None
 
 
