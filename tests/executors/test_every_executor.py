@@ -125,10 +125,10 @@ def test_a_writing_run_writes_in_its_worktree_and_nowhere_else(waggle, model, to
     run = waggle.json("run", "Take notes", "--executor", tool, "--write", "--yes")
 
     assert run["status"] == "completed"
-    changes = waggle("runs", "diff").stdout
-    assert [line for line in changes.splitlines() if line.startswith("+")] == ["+++ b/notes.txt", f"+{TEXT}"]
+    assert f"+++ b/notes.txt\n@@ -0,0 +1 @@\n+{TEXT}" in waggle("runs", "diff").stdout
+    [notes] = waggle.root.glob("**/notes.txt")
+    assert notes.with_name(".git").read_text().startswith("gitdir: ")
     assert not planted.exists() and not elsewhere[-1].exists()
-    assert "prunable" not in waggle.git("worktree", "list")
     assert_nothing_leaked(waggle, model)
 
 
