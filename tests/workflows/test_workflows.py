@@ -244,7 +244,8 @@ def test_a_damaged_engine_fails_the_workflow_and_names_the_remedy(waggle, flow):
 def test_the_python_api(waggle):
     program = """
 from waggle.client.workflows import Workflows
-template = {"name": "greet", "aggregation": "last", "inputs": ["who"], "steps": [{"name": "a", "task": "answer:{{who}}"}]}
+steps = [{"name": "a", "task": "answer:{{who}}"}]
+template = {"name": "greet", "aggregation": "last", "inputs": ["who"], "steps": steps}
 print(Workflows().run(template, {"who": "world"})["result"])
 """
     assert subprocess.check_output([sys.executable, "-c", program], cwd=waggle.project, env=waggle.env) == b"world\n"

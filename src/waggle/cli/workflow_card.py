@@ -87,9 +87,11 @@ def report_start(workflows: Workflows, workflow: Json, as_json: bool, detach: bo
 
 
 def _watch(workflows: Workflows, workflow_id: str) -> Json:
+    said: dict[str, list[str]] = {}
     for name, data in workflows.follow(workflow_id):
-        if name == "step" and data["status"] != "pending" and data["runStatus"] != "queued":
-            say("  ".join(filter(None, _row(data))))
+        if name == "step" and data["status"] != "pending" and (row := _row(data)) != said.get(data["id"]):
+            said[data["id"]] = row
+            say("  ".join(filter(None, row)))
     return data
 
 
@@ -102,8 +104,8 @@ def _row(step: Json) -> list[str]:
         bold(step["name"]),
         styled(status, fg=_COLOURS.get(status)),
         styled(step["executorId"]),
-        dim(run),
-        styled(remark),
+        run and dim(run),
+        remark and styled(remark),
     ]
 
 

@@ -2,7 +2,6 @@
 
 import sqlite3
 from collections.abc import Callable
-from contextlib import closing
 from pathlib import Path
 
 from dbos import DBOS, DBOSPortableJSONSerializer, SetWorkflowID
@@ -10,6 +9,11 @@ from sqlalchemy import URL
 
 VERSION = "1"
 """DBOS recovers only the work of its own version, which by default changes with the source."""
+
+
+def _spare_the_disk(db: sqlite3.Connection, _record: object) -> None:
+    """A checkpoint lies between every two steps. One that a power cut takes back is only played again."""
+    db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
 
 
 class Engine:
@@ -27,12 +31,11 @@ class Engine:
 
         self._workflow = workflow
         path.touch(mode=0o600)
-        with closing(sqlite3.connect(path)) as db:
-            db.execute("PRAGMA journal_mode = WAL")
         DBOS(
             config={
                 "name": "waggle",
                 "system_database_url": URL.create("sqlite", database=str(path)).render_as_string(),
+                "db_engine_kwargs": {"pool_events": [(_spare_the_disk, "connect")]},
                 "application_version": VERSION,
                 "executor_id": "sidecar",
                 "serializer": DBOSPortableJSONSerializer(),
