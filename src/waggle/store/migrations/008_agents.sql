@@ -19,10 +19,10 @@ CREATE INDEX sub_agent_changes_by_agent ON sub_agent_changes (agent_id);
 CREATE TRIGGER sub_agents_forget AFTER INSERT ON forgotten BEGIN
     UPDATE sub_agents SET agent = json_set(agent, '$.task', '[Forgotten.]', '$.response', '[Forgotten.]')
     WHERE workspace_id = new.workspace_id AND (
-        json_extract(agent, '$.noteId') = new.id
+        json_extract(agent, '$.noteId') = new.frame_id
         OR instr(
             json_extract(agent, '$.task') || json_extract(agent, '$.response'),
-            (SELECT substr(content, 1, 120) FROM frames WHERE id = new.id AND length(content) >= 12)
+            (SELECT substr(content, 1, 120) FROM frames WHERE id = new.frame_id AND length(content) >= 12)
         )
     );
 END;
