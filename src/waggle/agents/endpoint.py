@@ -6,7 +6,7 @@ from typing import Self
 
 from waggle import __version__
 from waggle.agents.servers import is_cloud, remote_models
-from waggle.config import ModelSettings
+from waggle.config import Config, ModelSettings
 from waggle.executor import LOCAL, UNKNOWN, Env, Readiness
 from waggle.tools.routes import Address, address
 
@@ -20,6 +20,13 @@ class Endpoint:
     name: str
     """Of its table in config.toml."""
     settings: ModelSettings
+
+    @classmethod
+    def of(cls, config: Config, name: str) -> Self:
+        """Naming its address `local` under [destinations] is the same word as `local = true`."""
+        settings = config.models[name]
+        local = settings.local or cls(name, settings).address.named("", config.destinations) == LOCAL
+        return cls(name, settings.model_copy(update={"local": local}))
 
     def serving(self, model: str | None) -> Self:
         return replace(self, settings=self.settings.model_copy(update={"model": model})) if model else self
@@ -50,16 +57,16 @@ class Endpoint:
 
     @property
     def is_near(self) -> bool:
-        """Whether it is the user's own server, which is reached directly and may be asked what it serves."""
+        """Whether it is the user's own server, which is reached without a proxy."""
         hosted = not self.address.endpoint or self.address.destination == _OLLAMA_CLOUD.destination
         return self.is_loopback or (self.settings.local and not hosted)
 
     def readiness(self, env: Env) -> Readiness:
-        """Asks a server of the user's own whether it is there. Any other is first contacted by a run."""
+        """Asks a server that is called local whether it is there, and what it passes on. Any other is left alone."""
         settings, problem, remote = self.settings, None, set()
         if self.address.destination == UNKNOWN:
             problem = f"The base_url of [models.{self.name}] is not an address; correct it in config.toml."
-        elif self.is_near:
+        elif settings.local and self.is_near:
             try:
                 remote = remote_models(self.url)
             except OSError:
@@ -92,7 +99,7 @@ class Endpoint:
     def _notices(self, where: Address, local: bool) -> tuple[str, ...]:
         model = self.settings.model
         notices = {
-            f"{model} runs at {where.destination}, so `local = true` is refused.": self.settings.local and not local,
+            f"{model} runs at {where.destination}, so it does not count as local.": self.settings.local and not local,
             f"{where.endpoint} is local by your word alone.": local and not self.is_loopback,
             f"{model} calls no tools, so it answers from the brief alone.": not self.settings.tools,
         }

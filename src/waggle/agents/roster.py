@@ -49,14 +49,14 @@ class Roster:
         if persona.problem or table not in config.models:
             missing = f"{name} wants [models.{table}]; add that to config.toml, or change its file."
             return Unusable(_profile(executor_id, name, {}, writes=True), persona.problem or missing)
-        endpoint = Endpoint(table, config.models[table])
+        endpoint = Endpoint.of(config, table)
         profile = _profile(executor_id, name, persona.traits.fit, writes=_writes(persona, endpoint))
         return PersonaExecutor(profile, persona, endpoint, personas, config, self.supplies)
 
     def _local(self, personas: Mapping[str, Persona], config: Config) -> Iterator[Executor]:
         """The generalist, on each model that the user calls local."""
         persona, seen = personas[GENERALIST], set[str]()
-        for endpoint in (Endpoint(table, config.models[table]) for table in _tables(config)):
+        for endpoint in (Endpoint.of(config, table) for table in _tables(config)):
             model = endpoint.settings.model
             if not endpoint.settings.local or model in seen:
                 continue

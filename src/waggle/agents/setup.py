@@ -39,7 +39,7 @@ class Addition(Model):
 
 def configured_models(config: Config, env: Env) -> list[Configured]:
     models = []
-    for endpoint in (Endpoint(name, settings) for name, settings in config.models.items()):
+    for endpoint in (Endpoint.of(config, name) for name in config.models):
         found = endpoint.readiness(env)
         named = {"destination": Address(found.destination, found.endpoint).named("", config.destinations)}
         models.append(Configured(**dict(found) | named, name=endpoint.name, base_url=endpoint.url))

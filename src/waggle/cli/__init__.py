@@ -45,6 +45,7 @@ SECTIONS = {
     "Privacy": {"policy": "privacy", "receipts": "receipts"},
     "Sidecar": {
         "up": "up",
+        "open": "up",
         "down": "sidecar",
         "status": "sidecar",
         "doctor": "doctor",

@@ -80,7 +80,7 @@ class SpawnAgent(Call):
             return parent.endpoint
         for table, settings in parent.team.config.models.items():
             if self.model in (table, settings.model):
-                endpoint = Endpoint(table, settings)
+                endpoint = Endpoint.of(parent.team.config, table)
                 try:
                     parent.team.require_confirmed_route(endpoint)
                 except Failed as failed:

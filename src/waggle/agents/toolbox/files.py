@@ -36,7 +36,8 @@ class ReadFile(Call):
     def run(self, agent: Agent) -> str:
         # Redacted whole: a key that spans lines is not recognised by a part of it.
         lines = _lines(agent.redact(_text(agent.team.reach.to_read(self.path))))
-        shown, room = [], MAX_OUTPUT_CHARS - 100
+        shown: list[str] = []
+        room = MAX_OUTPUT_CHARS - 100
         for number, line in islice(enumerate(lines, 1), self.start_line - 1, None):
             numbered = f"{number}\t{clip(line, MAX_LINE_CHARS)}"
             if len(shown) == self.max_lines or (room := room - len(numbered) - 1) < 0:
