@@ -38,6 +38,8 @@ def spool(home: str, tool: str, at_micros: int, data: bytes, *, has_transcript: 
     path = payload.get("transcript_path")
     if has_transcript and isinstance(path, str) and os.path.isfile(path) and os.path.getsize(path):
         digests = {name: digest(payload.pop(name)) for name in TEXT_FIELDS if isinstance(payload.get(name), str)}
+        if payload.get("tool_name"):
+            payload.pop("error", None)  # It is the failed command's output.
         payload = {name: {} if isinstance(value, dict) else value for name, value in payload.items()}
     env = {name: os.environ[name] for name in KEPT_VARIABLES if name in os.environ}
     os.makedirs("spool", mode=0o700, exist_ok=True)

@@ -1,4 +1,7 @@
-"""Memory leaves through one gate. Every way that stored text can reach an agent is tried here; a new one joins them."""
+"""Memory leaves through one gate. Every way that stored text can reach an agent is tried here; a new one joins them.
+
+Handoffs, mail and skills carry other text than notes, and are held to the gate in their own tests.
+"""
 
 import json
 
@@ -6,9 +9,10 @@ import pytest
 
 from support.hooked import HookedSession
 from support.mcp_client import mcp_session
+from support.model_server import Call, ModelServer, Say
 
 TOPIC = "ledger"
-TASK = f"fix the {TOPIC} rule"
+TASK = f"apply the quarterly {TOPIC} rule"
 IN_CLAUDE = {"CLAUDECODE": "1"}
 TOKEN = "ghp_" + "Zq81LmNx7TbV4cRw" * 2 + "9KdE"
 
@@ -28,6 +32,23 @@ def brief(waggle, claude):
     return json.dumps(claude.starts)
 
 
+def persona_recall(waggle, _):
+    with ModelServer() as model:
+        waggle.configure(
+            f'[models.default]\nbase_url = "{model.url}/v1"\nmodel = "m"\n[destinations]\n"127.0.0.1" = "anthropic"'
+        )
+        model.play(Call("recall", {"query": TOPIC}), Say())
+        waggle.start("run", TASK, "--executor", "persona:researcher", "--no-memory", "--yes").communicate()
+    return model.received
+
+
+def workflow_step(waggle, claude):
+    (waggle.root / "flow.yaml").write_text(f"name: flow\nsteps:\n- {{name: one, executor: claude-code, task: {TASK}}}")
+    before = len(claude.starts)
+    waggle.start("workflow", "run", waggle.root / "flow.yaml", "--yes").communicate()
+    return json.dumps(claude.starts[before:])
+
+
 def knowledge_check(waggle, _):
     message = {"type": "request", "subtype": "knowledge_check", "content": {"query": TOPIC}}
     return as_agent(waggle, "/api/waggle-dance/signal", **message)
@@ -41,11 +62,13 @@ WAYS_OUT = {
     "MCP recall": lambda waggle, _: through_mcp(waggle, "recall", query=TOPIC),
     "MCP signals": lambda waggle, _: through_mcp(waggle, "signals"),
     "brief": brief,
+    "workflow step": workflow_step,
+    "a persona's recall": persona_recall,
 }
 
 
 def note(waggle, marker, *options, **more):
-    return waggle.remember(f"The {TOPIC} rule is {marker}", "--kind", "constraint", *options, **more)
+    return waggle.remember(f"Apply the quarterly {TOPIC} rule: {marker}", "--kind", "constraint", *options, **more)
 
 
 def plant_what_must_stay(waggle):

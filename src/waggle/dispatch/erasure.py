@@ -21,6 +21,8 @@ _COPIES = (
     "DELETE FROM signals WHERE workspace_id = ?1 AND instr(body, ?3)",
     "DELETE FROM mail WHERE workspace_id = ?1 AND instr(letter, ?3)",
     "DELETE FROM skills WHERE workspace_id = ?1 AND instr(skill, ?3) AND json_extract(skill, '$.installed') = '{}'",
+    "UPDATE sessions SET session = json_remove(session, '$.journal')"
+    " WHERE workspace_id = ?1 AND instr(json_extract(session, '$.journal'), ?3)",
     "DELETE FROM shares WHERE workspace_id = ?1 AND instr(message, ?3)",
     "DELETE FROM run_events WHERE run_id IN (SELECT id FROM runs WHERE workspace_id = ?1)"
     " AND (instr(event, ?3) OR run_id IN (SELECT id FROM runs WHERE json_extract(run, '$.noteId') = ?2))",
@@ -48,7 +50,7 @@ class Erasure:
                 self.shelf.forget([frame for frame in frames if frame.workspace_id == workspace_id])
             for frame in frames:
                 # An unreviewed note has never left, so rejecting thousands searches for none.
-                for mark in filter(None, (frame.id, _trace(frame))) if frame.reviewed or len(frames) == 1 else ():
+                for mark in _marks(frame) if frame.reviewed or len(frames) == 1 else ():
                     for statement in _COPIES:
                         self.store.change(
                             statement, frame.workspace_id, mark, json.dumps(mark, ensure_ascii=False)[1:-1]
@@ -86,6 +88,12 @@ class Erasure:
         for (index,) in self.store.rows("SELECT name FROM sqlite_schema WHERE sql LIKE '%USING fts5 (%'"):
             self.store.change(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
         self.store.checkpoint()
+
+
+def _marks(frame: Frame) -> list[str]:
+    """What a copy is known by. A handoff quotes single sentences, but always names the run or the session."""
+    handed_from = frame.source if frame.origin == "run" else frame.session_id and f"session {frame.session_id}"
+    return list(filter(None, (frame.id, _trace(frame), handed_from)))
 
 
 def _trace(frame: Frame) -> str | None:

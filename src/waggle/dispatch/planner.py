@@ -98,7 +98,7 @@ class Planner:
             request.access,
             conditions.verify,
         )
-        handoff = cache(partial(self._handoff, request, earlier))
+        handoff = cache(partial(self.handoff, request, earlier))
         ids = setting.frame_ids
         frames = self._relevant_frames(request, earlier) if ids is None else self.memory.shelf.get(ids)
         material = _Material(place, folder, assignment, frames, earlier, handoff, setting.upstream)
@@ -151,7 +151,7 @@ class Planner:
             raise Conflict(f"Run {earlier.id[:8]} was private, so what goes on with it must be too.")
         return earlier
 
-    def _handoff(self, request: Request, earlier: Run | None) -> list[Frame]:
+    def handoff(self, request: Request, earlier: Run | None) -> list[Frame]:
         if request.continues_session:
             return self.handoffs.of_session(request.workspace_id, request.continues_session)
         return self.handoffs.of_run(earlier) if earlier else []

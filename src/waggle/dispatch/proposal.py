@@ -124,8 +124,8 @@ def _disclose(plan: Plan, request: Request, terms: Terms, notices: list[str]) ->
     return Disclosure(
         egress=Egress(
             destination=readiness.destination,
-            items=list(map(_item, terms.frames)),
-            handoff=list(map(_item, terms.handoff)),
+            items=list(map(as_item, terms.frames)),
+            handoff=list(map(as_item, terms.handoff)),
             withheld=terms.withheld,
             instructions=terms.instructions,
             attachment_bytes=len((request.attachment or "").encode()),
@@ -144,7 +144,7 @@ def _disclose(plan: Plan, request: Request, terms: Terms, notices: list[str]) ->
     )
 
 
-def _item(frame: Frame) -> Item:
+def as_item(frame: Frame) -> Item:
     return Item(
         frame_id=frame.id,
         date=frame.created_at.date().isoformat(),

@@ -11,7 +11,7 @@ from waggle.dispatch.plans import Plans
 from waggle.dispatch.proposal import Proposal, present
 from waggle.dispatch.request import Request
 from waggle.egress.brief import write_handoff
-from waggle.egress.gate import Audience, Gate
+from waggle.egress.gate import Audience, Gate, refusal
 from waggle.egress.message import write_message
 from waggle.egress.policy import Policies
 from waggle.egress.upstream import write_upstream
@@ -104,6 +104,7 @@ class Proposals:
         )
         observe = partial(self.registry.observe, terms.id, readiness, env)
         launch = Launch(run, self.registry.executor(terms.id), job, plan.site, config.runs, unattended, observe)
+        handoff_now = self.planner.handoff(request, earlier) if terms.handoff else []
         # One transaction: nothing can be forgotten or denied between the last check and the receipt.
         with self.store.transaction():
             self.plans.confirm(plan)
@@ -113,6 +114,7 @@ class Proposals:
             if terms.briefed:
                 self.gate.record(terms.brief(plan.assignment), terms.frames, audience, "brief", run.id)
             if terms.handoff:
+                _check_still_fit(terms.handoff, handoff_now, audience)
                 self.gate.record(write_handoff(terms.handoff), terms.handoff, audience, "handoff", run.id)
             if terms.upstream:
                 self.gate.record(write_upstream(terms.upstream), terms.upstream, audience, "workflow", run.id)
@@ -156,6 +158,12 @@ class Proposals:
         if len(self.gate.screen(current, audience, len(current)).passed) != len(terms.frames):
             raise Conflict("A memory in this proposal may no longer be sent; ask for a new one.")
         return audience
+
+
+def _check_still_fit(shown: Sequence[Frame], current: Sequence[Frame], audience: Audience) -> None:
+    shown_ids = {frame.id for frame in shown}
+    if any(refusal(frame, audience) for frame in current if frame.id in shown_ids):
+        raise Conflict("A part of this handoff may no longer be sent; ask for a new one.")
 
 
 def billing(readiness: Readiness) -> tuple[str | None, ...]:

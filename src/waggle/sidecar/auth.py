@@ -18,6 +18,9 @@ SESSION_S = 30 * 86400
 AGENT_S = 86400
 MIN_TOKEN_CHARS = 32
 MAX_BODY_BYTES = 32 * 2**20
+OPEN_PATHS = ("/health", "/")
+OPEN_FOLDERS = ("/w/", "/assets/")
+"""The page's shell and its files. A browser asks for them before it can send a token, and they hold no data."""
 
 Headers = dict[bytes, bytes]
 
@@ -97,7 +100,7 @@ class Doorkeeper:
         headers = dict(scope["headers"])
         if self._is_foreign(headers):
             return JSONResponse({"error": "Waggle answers only to its own address; call it at 127.0.0.1."}, 403)
-        if scope["path"] == "/health":
+        if scope["path"] in OPEN_PATHS or scope["path"].startswith(OPEN_FOLDERS):
             return None
         caller = self._keys.identify(_bearer(headers))
         if caller is None or (caller is LINK and scope["path"] != "/api/auth/sessions"):

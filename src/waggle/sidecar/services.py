@@ -13,6 +13,7 @@ from waggle.dispatch.continuing import Waits
 from waggle.dispatch.diffusion import Diffusion
 from waggle.dispatch.erasure import Erasure
 from waggle.dispatch.handoffs import Handoffs
+from waggle.dispatch.handoffs.openings import Openings
 from waggle.dispatch.hooks.capture import Capture
 from waggle.dispatch.hooks.context import Context
 from waggle.dispatch.hooks.handler import Hooks
@@ -89,6 +90,7 @@ class Services:
         )
         self.worktrees = Worktrees(store, home)
         self.handoffs = Handoffs(store, memory, self.records, self.worktrees, redactor)
+        self.openings = Openings(home, self.handoffs, policies, gate)
         self.supervisor = Supervisor(store, self.records, memory.shelf, redactor, self.worktrees)
         self.supervisor.recover()
         self.plans = Plans(store)
@@ -153,6 +155,7 @@ class Services:
 
     def warm_up(self) -> None:
         self.waits.recover()
+        self.openings.sweep()
         sweep = Settling(self.worktrees, self.records, self.signals).sweep
         threading.Thread(target=sweep, name="worktrees", daemon=True).start()
         self.workflows.recover()

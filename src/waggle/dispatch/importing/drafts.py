@@ -4,6 +4,7 @@ import hashlib
 from datetime import datetime
 from pathlib import PurePath
 
+from waggle.dispatch.hooks.taking_over import session_taken_over
 from waggle.dispatch.importing.batches import Source
 from waggle.egress.brief import without_memories
 from waggle.memory.exporting import Exported
@@ -20,7 +21,7 @@ MAX_SECRET_CHARS = 8000
 def excerpt(turn: Turn, tool: str, destination: str, redactor: Redactor) -> Draft | None:
     """As a hook captures it. Its sensitivity is left to the sidecar, which knows what the session was told."""
     text = (without_memories(turn.text) if "aggle" in turn.text else turn.text).strip()
-    if not text or not 1 < turn.at.year < 9999:
+    if not text or session_taken_over(text) or not 1 < turn.at.year < 9999:
         return None
     speaker: Origin = "user" if turn.role == "user" else "agent"
     return Draft(

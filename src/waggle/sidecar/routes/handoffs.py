@@ -6,9 +6,9 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from waggle.dispatch.handoffs.candidates import Candidate, Candidates
-from waggle.dispatch.handoffs.openings import Opening, Openings, check_not_empty
+from waggle.dispatch.handoffs.openings import Opening, check_not_empty
 from waggle.dispatch.hooks.taking_over import taking_over
-from waggle.dispatch.proposal import Egress, Proposal, _item
+from waggle.dispatch.proposal import Egress, Proposal, as_item
 from waggle.dispatch.request import Request
 from waggle.errors import Conflict
 from waggle.executor import Access
@@ -96,7 +96,7 @@ def preview_opening(ask: ToOpen, services: Wired) -> OpeningPreview:
     opening = _plan(ask, services)
     egress = Egress(
         destination=opening.audience.destination,
-        handoff=list(map(_item, opening.screening.passed)),
+        handoff=list(map(as_item, opening.screening.passed)),
         withheld=opening.screening.withheld,
     )
     return OpeningPreview(
@@ -107,7 +107,7 @@ def preview_opening(ask: ToOpen, services: Wired) -> OpeningPreview:
 @router.post("/api/handoffs/open")
 def confirm_opening(ask: ConfirmedOpening, services: Wired) -> Arguments:
     """Writes the receipt, and returns the arguments to launch the tool with. 409 unless the preview still holds."""
-    return Arguments(args=_openings(services).confirm(_plan(ask, services), ask.hash, ask.caller_pid))
+    return Arguments(args=services.openings.confirm(_plan(ask, services), ask.hash, ask.caller_pid))
 
 
 def _session(ask: Handover, services: Services) -> tuple[str, Path]:
@@ -119,8 +119,4 @@ def _session(ask: Handover, services: Services) -> tuple[str, Path]:
 def _plan(ask: ToOpen, services: Services) -> Opening:
     host = Host(ask.environment(services), login_path=services.login_env.get("PATH", ""))
     tool, names = find_tool(ask.to), services.config().destinations
-    return _openings(services).plan(ask.workspace_id, *_session(ask, services), tool, host, names, ask.remove_frame_ids)
-
-
-def _openings(services: Services) -> Openings:
-    return Openings(services.home, services.handoffs, services.policies, services.gate)
+    return services.openings.plan(ask.workspace_id, *_session(ask, services), tool, host, names, ask.remove_frame_ids)

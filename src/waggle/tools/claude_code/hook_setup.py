@@ -13,6 +13,7 @@ EVENTS = (
     "UserPromptSubmit",
     "PreToolUse",
     "PostToolUse",
+    "PostToolUseFailure",
     "Stop",
     "StopFailure",
     "PreCompact",
