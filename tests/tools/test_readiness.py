@@ -134,6 +134,16 @@ def test_managed_settings_that_loosen_the_sandbox_take_the_shell_away(user, sand
     assert "Bash" not in " ".join(user.command(user.job(readiness=readiness, writable=user.repo)).argv)
 
 
+@claude_only
+def test_an_early_version_writes_without_a_shell(user):
+    install(user, "2.1.248")
+
+    mode = user.readiness().modes["workspace-write"]
+
+    assert (mode.refusal, mode.switched_off[0]) == (None, "shell")
+    assert "sandbox of 2.1.248" in mode.notices[0]
+
+
 @codex_only
 def test_a_managed_sandbox_that_would_replace_ours_is_refused(user):
     install(user)

@@ -227,11 +227,11 @@ def test_a_setting_that_voids_the_sandbox_runs_no_command(user, model, worktree)
 
 
 def test_a_tool_killed_during_a_command_leaves_only_its_edits_and_can_be_resumed(user, model, worktree):
-    model.play(Shell("echo Honey. > started; sleep 600"), Shell("sleep 600"))
+    model.play(Shell("echo Honey. > started; sleep 60"), Shell("sleep 60"), Say())
 
     with ThreadPoolExecutor() as pool:
         running = pool.submit(user.run, "Buy the honey.", writable=worktree)
-        eventually((worktree / "started").exists)
+        eventually(lambda: (worktree / "started").exists() or running.done())
         [guard] = psutil.Process().children()
         os.kill(guard.children()[0].pid, signal.SIGKILL)
     first = running.result()

@@ -54,7 +54,7 @@ class ClaudeCode:
         model = seen.get("ANTHROPIC_MODEL") or text_at(user.carried, "model")
         payer, to = route.payer(status, seen), route.destination(status, seen)
         found = described(found, payer, to, model, command.SWITCHED_OFF, [_ADDITIONS])
-        return found.model_copy(update={"modes": command.modes(shell.obstacle(user))})
+        return found.model_copy(update={"modes": command.modes(shell.obstacle(user, found.version))})
 
     def instruction_files(self, root: Path, cwd: Path, env: Env) -> list[Path]:
         return instruction_files(root, cwd, env)

@@ -13,19 +13,25 @@ from pathlib import Path
 from waggle.executor import Env, Job
 from waggle.tools import sandbox as system
 from waggle.tools.agent_shell import cache_variables, others_keys, working_folders
+from waggle.tools.claude_code.program import PROGRAM
 from waggle.tools.claude_code.settings import Settings, config_dir, state_path
 from waggle.tools.config_files import Table
 from waggle.tools.credentials import keyless
 from waggle.tools.environment import home, search_path
 from waggle.tools.paths import real
+from waggle.tools.probing import parse_version
 
+# The oldest on which the sandbox was seen to hold. 2.1.248 runs commands unconfined if it dislikes one setting.
+_OLDEST = (2, 1, 358)
 # The sandbox puts its own in the place of the last two.
 _ALSO_KEPT = re.compile(r"HOME|PWD|TERM|WAGGLE_RUN_ID|GIT_CONFIG_COUNT|(CLAUDE_CODE_)?TMPDIR|\w+_(PROXY|proxy)")
 _VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
 
-def obstacle(settings: Settings) -> str | None:
+def obstacle(settings: Settings, version: str | None) -> str | None:
     """Why Claude Code cannot confine a command here, as a sentence with the remedy."""
+    if (parse_version(version or "") or ()) < _OLDEST:
+        return f"The sandbox of {version} cannot be relied on; run `{PROGRAM.install}`."
     if settings.loosened_by:
         return f"{settings.loosened_by} loosens its sandbox; ask your administrator."
     if not has_helpers(settings.env):
