@@ -39,15 +39,17 @@ def overhead_per_step(user):
 def main():
     with scratch_user() as user, ChatModel() as model:
         user.configure(f"runs.at_once = {FAN}\n{model.table(local=True)}")
+        model.socket.listen(4 * FAN)  # A connection over the default backlog of 5 is tried again only after a second.
         user.commit("Start")
         user.remember("Warm the secret rules up")
 
-        def fan():
-            return run(user, [{"name": f"s{number}"} for number in range(FAN)])[0]
+        def fan(width=FAN):
+            return run(user, [{"name": f"s{number}"} for number in range(width)])[0]
 
-        model.play(Dribble(words=1, pause_s=1))
+        model.play(Dribble(words=1, pause_s=0.5))  # It pauses after the word, and again before it hangs up.
         print(f"{f'{FAN} steps of 1 s, first workflow':36}{fan():14.1f} ms")
         print(f"{f'{FAN} steps of 1 s':36}{summary([fan() for _ in range(10)])}")
+        print(f"{'1 step of 1 s':36}{summary([fan(1) for _ in range(5)])}")
         model.play(Say())
         print(f"{'overhead per step':36}{summary([overhead_per_step(user) for _ in range(10)])}")
 
