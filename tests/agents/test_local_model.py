@@ -52,13 +52,7 @@ def test_a_private_task_is_answered_from_a_private_note(waggle, table):
     assert run["usage"]["inputTokens"] > 100 and run["usage"]["outputTokens"] > 0
 
 
-def test_a_persona_answers_when_its_tools_are_offered(waggle, table):
-    waggle.configure(table)
-    run = ask(waggle, "What is the capital of France?", "--executor", "persona:summarizer")
-    assert "Paris" in run["result"]
-
-
-def test_a_reply_that_is_cut_off_is_a_failure(waggle, table):
+def test_the_server_takes_a_personas_tools_and_a_cut_off_reply_is_a_failure(waggle, table):
     waggle.configure(f"{table}max_tokens = 3")
     run = ask(waggle, "Write a long essay about bees", expect=1)
     assert "cut off" in run["failure"]["message"]

@@ -153,7 +153,9 @@ def test_a_private_task_opens_no_other_connection(waggle, model, elsewhere):
 
     assert (done["executorId"], done["frameIds"]) == ("local:small", [secret])
     assert "fetch" not in offered(model.requests[0])
-    assert set(log.read_text().split()) == {model.endpoint}
+    opened = log.read_text().split()
+    assert set(opened) == {model.endpoint}
+    assert len(opened) >= len(model.requests) + 2 * len(model.other_requests), "the model's own went unseen"
     assert not elsewhere.requests and not elsewhere.other_requests
     assert waggle.found("Osprey flies", kind="result", sensitivity="private")
 

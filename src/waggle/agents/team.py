@@ -14,6 +14,7 @@ from waggle.config import Config
 from waggle.dispatch.mail import Mailboxes
 from waggle.egress.gate import Audience, Gate
 from waggle.egress.policy import Policies
+from waggle.egress.recall import Recall
 from waggle.egress.receipts import Receipts
 from waggle.executor import LOCAL, Control, Job, Question, Usage
 from waggle.memory import Memory
@@ -38,6 +39,7 @@ class Supplies:
     records: Records
     sub_agents: SubAgents
     mailboxes: Mailboxes
+    recall: Recall
 
 
 @dataclass

@@ -8,11 +8,7 @@ from waggle.agents.team import Agent
 from waggle.agents.toolbox.call import Call
 from waggle.dispatch.remembering import remember_for_agent
 from waggle.egress.brief import without_memories, write_context
-from waggle.egress.recall import EXTRA_DEPTH
 from waggle.memory.frames import Draft, strictest
-from waggle.wire import clip
-
-MAX_FRAME_CHARS = 1500
 
 
 class Recall(Call):
@@ -23,10 +19,8 @@ class Recall(Call):
 
     def run(self, agent: Agent) -> str:
         team, supplies, audience = agent.team, agent.team.supplies, agent.team.audience()
-        hits = supplies.memory.search.find(audience.workspace_id, self.query, self.limit + EXTRA_DEPTH)
-        screening = supplies.gate.screen((hit.frame for hit in hits), audience, self.limit)
-        frames = [each.model_copy(update={"content": clip(each.content, MAX_FRAME_CHARS)}) for each in screening.passed]
-        withheld = f"\nMatches withheld by the user's policy: {len(screening.withheld)}." if screening.withheld else ""
+        frames, held_back = supplies.recall.quotes(audience, self.query, self.limit)
+        withheld = f"\nMatches withheld by the user's policy: {len(held_back)}." if held_back else ""
         if not frames:
             return f"Nothing in memory matches.{withheld}"
         run, text = team.run, write_context(frames) + withheld
