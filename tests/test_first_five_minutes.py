@@ -25,7 +25,7 @@ def codex_recalls(waggle):
 
 def test_set_up_imports_hooks_and_asks_once_about_sharing(waggle):
     with waggle.terminal("up", "--no-open") as terminal:
-        for question in (r"\[Y/n\]", "Install the hooks in Claude Code", "Let any agent search"):
+        for question in (r"\[Y/n\]", "Install the hooks in Claude Code", "Register the MCP", "Let any agent search"):
             terminal.expect(question)
             terminal.sendline("y")
         terminal.expect("is running at")
@@ -38,6 +38,7 @@ def test_set_up_imports_hooks_and_asks_once_about_sharing(waggle):
     (receipt,) = waggle.json("receipts", "--to", "openai")["receipts"]
     assert ANSWER in receipt["text"]
     assert waggle.json("hooks", "verify", "claude-code")["ok"]
+    assert "waggle" in json.loads((waggle.home / ".claude.json").read_text())["mcpServers"]
     with waggle.terminal("up", "--no-open") as terminal:
         assert "?" not in terminal.read()
 

@@ -10,7 +10,19 @@ from typing import TYPE_CHECKING
 import click
 
 from waggle.cli.config_edits import describe_change, diff_lines, dry_run_option, warn
-from waggle.cli.terminal import ask, bold, json_option, need_consent, say, show, styled, table, when, yes_option
+from waggle.cli.terminal import (
+    ask,
+    bold,
+    has_terminal,
+    json_option,
+    need_consent,
+    say,
+    show,
+    styled,
+    table,
+    when,
+    yes_option,
+)
 from waggle.client import Json
 from waggle.errors import WaggleError
 from waggle.settings import Home
@@ -62,27 +74,29 @@ for _action in ACTIONS:
     _add_command(_action)
 
 
-def offer_hooks(tool_ids: Iterable[str], yes: bool) -> None:
-    """Ask about each of these tools that lacks working hooks, until told no. Needs a terminal or `yes`."""
+def offer_hooks(tool_ids: Iterable[str], yes: bool) -> list[str]:
+    """Ask about each of these tools that lacks working hooks, until told no. Returns those that got them."""
     from waggle.tools import find_tool
 
-    if not yes and not _has_terminal():
-        return
+    if not yes and not has_terminal():
+        return []
     offers: dict[str, HookCommands] = {}
     for tool_id in tool_ids:
         if setup := find_tool(tool_id).hook_setup:
             offers.setdefault(setup.tool_id, _commands(tool_id))
-    for commands in offers.values():
-        state = commands.state()
-        if not commands.is_declined and (not state.configured or state.trusted is False or state.stale):
-            _offer(commands, yes)
+    return [commands.tool.id for commands in offers.values() if _is_wanting(commands) and _offer(commands, yes)]
+
+
+def _is_wanting(commands: "HookCommands") -> bool:
+    state = commands.state()
+    return not commands.is_declined and (not state.configured or state.trusted is False or state.stale)
 
 
 class _Declined(Exception):
     pass
 
 
-def _offer(commands: "HookCommands", yes: bool) -> None:
+def _offer(commands: "HookCommands", yes: bool) -> bool:
     def confirm(plan: "Plan") -> None:
         say(*diff_lines(plan.diff), _disclosure(commands))
         if not yes and ask(f"Install the hooks in {commands.tool.name}? [y/N]") not in ("y", "yes"):
@@ -93,23 +107,16 @@ def _offer(commands: "HookCommands", yes: bool) -> None:
     except _Declined:
         commands.decline()
         say(f"You will not be asked again; `waggle hooks install {commands.tool.id}` adds them.")
-        return
+        return False
     say(styled(result.error or result.stdout))
     warn(result.model_dump())
+    return result.ok
 
 
 def _commands(tool_id: str) -> "HookCommands":
     from waggle.tools.hook_commands import HookCommands
 
     return HookCommands(tool_id.lower(), Home(), os.environ)
-
-
-def _has_terminal() -> bool:
-    try:
-        with open("/dev/tty"):
-            return True
-    except OSError:
-        return False
 
 
 def _disclosure(commands: "HookCommands") -> str:

@@ -6,7 +6,19 @@ from pathlib import Path
 
 import click
 
-from waggle.cli.terminal import ask, count, dim, json_option, need_consent, say, show, styled, table, yes_option
+from waggle.cli.terminal import (
+    ask,
+    count,
+    dim,
+    has_terminal,
+    json_option,
+    need_consent,
+    say,
+    show,
+    styled,
+    table,
+    yes_option,
+)
 from waggle.client import Client, Json, environment
 from waggle.errors import Unavailable, WaggleError
 
@@ -47,19 +59,11 @@ def import_(path: Path | None, yes: bool, as_json: bool) -> None:
 
 def offer_import(client: Client, yes: bool) -> None:
     """For set-up. It writes only to stderr, and does nothing if there is nothing new or nobody to ask."""
-    if client.is_agent or not (yes or _has_terminal()) or not (found := _survey(client)):
+    if client.is_agent or not (yes or has_terminal()) or not (found := _survey(client)):
         return
     say("", *_describe_found(found))
     if yes or ask(f"{QUESTION} [Y/n]") in ("", "y", "yes"):
         say(*_describe_report(_run(client)))
-
-
-def _has_terminal() -> bool:
-    try:
-        with open("/dev/tty"):
-            return True
-    except OSError:
-        return False
 
 
 def _survey(client: Client) -> list[Json]:

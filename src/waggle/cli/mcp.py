@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from waggle.cli.config_edits import describe_change, diff_lines, dry_run_option, warn
-from waggle.cli.terminal import json_option, need_consent, say, show, styled, yes_option
+from waggle.cli.terminal import ask, json_option, need_consent, say, show, styled, yes_option
 from waggle.client import Client
 from waggle.errors import Forbidden, WaggleError
 from waggle.settings import Home
@@ -73,6 +73,23 @@ def _add_command(action: "Action") -> None:
 
 for _action in ACTIONS:
     _add_command(_action)
+
+
+def offer_mcp(tool_id: str) -> None:
+    """Hooks tell a session of notes. To search conversations as well, its agent needs the server."""
+    from waggle.tools import find_tool
+    from waggle.tools.mcp_commands import McpCommands
+
+    if not find_tool(tool_id).mcp_setup:
+        return
+    commands = McpCommands(tool_id, Home(), os.environ, _project())
+    if not (diff := commands.run("install", dry_run=True).diff):
+        return
+    say(*diff_lines(diff), styled(" ".join(_disclosure(commands))))
+    if ask(f"Register the MCP server in {commands.tool.name} too? [y/N]") in ("y", "yes"):
+        result = commands.run("install")
+        say(styled(result.error or result.stdout))
+        warn(result.model_dump())
 
 
 def _project() -> Path:

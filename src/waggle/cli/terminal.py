@@ -70,6 +70,14 @@ def show(data: Any, as_json: bool, describe: Callable[[Any], Iterable[str]]) -> 
     click.echo(json.dumps(data) if as_json else "\n".join(describe(data)))
 
 
+def has_terminal() -> bool:
+    try:
+        with open("/dev/tty"):
+            return True
+    except OSError:
+        return False
+
+
 def ask(question: str, still_open: Callable[[], bool] | None = None) -> str | None:
     """The answer typed at the terminal, even when stdin is a pipe.
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from waggle.egress.policy import Policy
 from waggle.egress.receipts import Receipts
@@ -30,8 +31,7 @@ class Withheld(Model):
     reason: str
 
 
-@dataclass(frozen=True)
-class Screening:
+class Screening(NamedTuple):
     passed: list[Frame]
     """With their text as it would leave."""
     withheld: list[Withheld]

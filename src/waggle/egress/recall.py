@@ -7,9 +7,11 @@ from waggle.egress.gate import Audience, Gate, Screening
 from waggle.egress.policy import Policies
 from waggle.memory.search import Search
 from waggle.memory.workspaces import Workspace
+from waggle.wire import clip
 
 EXTRA_DEPTH = 50
 """Searched beyond the limit, so that withheld matches do not crowd out those that may go."""
+MAX_QUOTED_CHARS = 1500
 
 
 @dataclass(frozen=True)
@@ -24,3 +26,10 @@ class Recall:
         hits = self.search.find(workspace.id, query, limit + EXTRA_DEPTH, as_of=as_of)
         audience = Audience(workspace.id, destination, self.policies.of(workspace))
         return self.gate.release((hit.frame for hit in hits), audience, limit, path)
+
+    def quotes(self, audience: Audience, query: str, limit: int) -> Screening:
+        """Matches cut short for a model to read. Whoever sends them writes the receipt."""
+        hits = self.search.find(audience.workspace_id, query, limit + EXTRA_DEPTH)
+        passed, withheld = self.gate.screen((hit.frame for hit in hits), audience, limit)
+        cut = [frame.model_copy(update={"content": clip(frame.content, MAX_QUOTED_CHARS)}) for frame in passed]
+        return Screening(cut, withheld)

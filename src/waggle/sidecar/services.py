@@ -73,6 +73,7 @@ class Services:
         self.policies = policies = Policies(store)
         self.receipts = Receipts(store)
         self.gate = gate = Gate(redactor, self.receipts)
+        self.recall = Recall(memory.search, policies, gate)
         self.agent_variables = {name: tool.id for tool in load_tools().values() for name in tool.session_variables}
         tools = [tool.adapter for tool in load_tools().values() if tool.adapter]
         self.records = Records(store, signals)
@@ -83,7 +84,7 @@ class Services:
             store, memory.workspaces, links, policies, gate, self.receipts, self.records, redactor
         )
         supplies = Supplies(
-            memory, policies, gate, self.receipts, redactor, self.records, self.sub_agents, self.mailboxes
+            memory, policies, gate, self.receipts, redactor, self.records, self.sub_agents, self.mailboxes, self.recall
         )
         self.registry = registry = Registry(
             store, [*(ToolExecutor(tool, tools) for tool in tools), MemoryExecutor(memory)], Roster(home, supplies)
@@ -102,7 +103,6 @@ class Services:
         ledger, drafting = Ledger(store, self.records, signals), Drafting(self.proposals, self.config)
         self.workflows = Workflows(home.path / "workflows.db", ledger, drafting, lambda: self.login_env)
         self.schedules = Schedules(self.workflows, self._ask_login_shell)
-        self.recall = Recall(memory.search, policies, gate)
         self.feed = Feed(store)
         self.feed_pages = FeedPages(self.feed)
         self.skills = Skills(store)

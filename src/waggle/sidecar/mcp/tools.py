@@ -12,7 +12,6 @@ from waggle.dispatch.request import Request
 from waggle.dispatch.signals import Sender
 from waggle.egress.brief import without_memories, write_context
 from waggle.egress.gate import Withheld
-from waggle.egress.recall import EXTRA_DEPTH
 from waggle.egress.signals import FeedReader
 from waggle.errors import BadInput
 from waggle.executor import Access
@@ -22,11 +21,9 @@ from waggle.sidecar.mcp.sharing import CheckAgentMessages, GetSkill, ListSkills,
 from waggle.sidecar.mcp.visitors import Agent
 from waggle.sidecar.services import Services
 from waggle.signals.protocol import SUBJECT_FIELDS, TYPE_OF, MessageType, Post, Subtype
-from waggle.wire import clip
 
 PATH = "mcp"
 MAX_CHARS = 8000
-MAX_FRAME_CHARS = 1500
 
 INSTRUCTIONS = (
     "Waggle is the memory that all of the user's agents share, kept for each project. Call `recall` before you"
@@ -49,10 +46,8 @@ class Recall(Call):
     def run(self, agent: Agent, services: Services) -> str:
         if not self.query.strip():
             raise BadInput("The query is empty; say what to look for.")
-        hits = services.memory.search.find(agent.workspace.id, self.query, self.limit + EXTRA_DEPTH)
-        screening = services.gate.screen((hit.frame for hit in hits), agent.audience, self.limit)
-        frames = [each.model_copy(update={"content": clip(each.content, MAX_FRAME_CHARS)}) for each in screening.passed]
-        notice = _withheld(screening.withheld, agent)
+        frames, withheld = services.recall.quotes(agent.audience, self.query, self.limit)
+        notice = _withheld(withheld, agent)
         if not frames:
             return "\n".join(notice) or f"Nothing in the memory of {agent.workspace.name} matches; try other words."
         while len(text := "\n".join([write_context(frames), *notice])) > MAX_CHARS and len(frames) > 1:
