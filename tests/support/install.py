@@ -4,6 +4,7 @@ import os
 import sys
 
 from support.components import MODEL_CACHE, ROOT
+from support.install_browser import install_axe
 from support.install_clis import STEPS
 
 
@@ -22,7 +23,7 @@ def compile_secret_rules():
 
 
 if __name__ == "__main__":
-    for step in (*STEPS, download_models, compile_secret_rules):
+    for step in (*STEPS, install_axe, download_models, compile_secret_rules):
         try:
             step()
         except Exception as error:
