@@ -5,6 +5,7 @@ import pytest
 
 from support.chat_model import offered
 from support.components import require
+from support.mcp_client import mcp_session
 from support.model_server import Call, Say
 from support.user import eventually
 from waggle.tools import sandbox
@@ -219,7 +220,19 @@ def test_what_a_run_recalls_makes_it_and_all_it_leaves_as_sensitive(waggle, mode
     assert "You have no tool fetch" in fetched
     assert waggle.found("Osprey signs", origin="agent", sensitivity="private", source="persona:general-purpose")
     assert waggle.found("scripted answer", kind="result", sensitivity="private")
-    assert not any("Osprey" in entry["content"] for entry in waggle.feed("tool:called"))
+    with mcp_session(waggle, "--tool", "codex") as session:
+        assert "Osprey" not in session.call("signals")
+    assert any("Osprey" in entry["content"] for entry in waggle.feed("tool:called"))
+
+
+def test_recall_does_not_find_what_the_user_took_out(waggle, use):
+    dropped = waggle.remember("The merger partner is Osprey Ltd.")
+    waggle.remember("The merger closes in May.")
+
+    (recalled,) = use(call("recall", query="merger partner"), options=["--drop", dropped])
+    assert "closes in May" in recalled and "Osprey" not in recalled
+    (recalled,) = use(call("recall", query="merger partner"), options=["--no-memory"])
+    assert "without memory" in recalled
 
 
 def test_recall_withholds_what_the_destination_may_not_have(waggle, model, use):

@@ -43,7 +43,7 @@ def test_a_persona_is_held_to_a_steps_tools_and_turns(waggle, local, flow):
 
 
 def test_what_a_private_memory_has_touched_stays_on_the_machine(waggle, local, claude, flow):
-    note = waggle.remember("The zeppelin merger closes in May", "--sensitivity", "private", "--kind", "constraint")
+    waggle.remember("The zeppelin merger closes in May", "--sensitivity", "private", "--kind", "constraint")
     think = {"task": "Consider the zeppelin merger", "executor": "persona:coder"}
     refused = "What step think passes on may not go to anthropic. It is private"
 
@@ -60,8 +60,8 @@ def test_what_a_private_memory_has_touched_stays_on_the_machine(waggle, local, c
     assert waggle.json("runs", "show")["sensitivity"] == "private"
 
     local.play(Call("recall", {"query": "zeppelin merger"}), Say())
-    unforeseen = flow(think=think, tell={"task": "Sum up", "contextFrom": "think"})
-    steps = waggle.json("workflow", "run", unforeseen, "--yes", "--drop", note, "--no-memory", expect=1)["steps"]
+    unforeseen = flow(think=think | {"task": "Do the chores"}, tell={"task": "Sum up", "contextFrom": "think"})
+    steps = waggle.json("workflow", "run", unforeseen, "--yes", expect=1)["steps"]
     assert refused in steps[1]["error"] and claude.starts == []
 
 

@@ -1,6 +1,6 @@
 """The executors that config.toml and the persona files describe at this moment."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import get_args
 
@@ -32,7 +32,7 @@ class Roster:
     def executors(self) -> list[Executor]:
         config = read_toml(self.home.config, Config)
         if not config.models:
-            return [Unusable(_profile("persona", "Waggle's own agent", {}, writes=True), NO_MODEL)]
+            return [Unusable(_profile("persona", "Waggle's own agent", {}, TOOLS, writes=True), NO_MODEL)]
         personas = self.personas()
         return [
             *(self._executor(persona, personas, config) for persona in personas.values()),
@@ -48,9 +48,11 @@ class Roster:
         name = f"{persona.role.capitalize()} persona"
         if persona.problem or table not in config.models:
             missing = f"{name} wants [models.{table}]; add that to config.toml, or change its file."
-            return Unusable(_profile(executor_id, name, {}, writes=True), persona.problem or missing)
+            return Unusable(_profile(executor_id, name, {}, TOOLS, writes=True), persona.problem or missing)
         endpoint = Endpoint.of(config, table)
-        profile = _profile(executor_id, name, persona.traits.fit, writes=_writes(persona, endpoint))
+        profile = _profile(
+            executor_id, name, persona.traits.fit, persona.traits.tools, writes=_writes(persona, endpoint)
+        )
         return PersonaExecutor(profile, persona, endpoint, personas, config, self.supplies)
 
     def _local(self, personas: Mapping[str, Persona], config: Config) -> Iterator[Executor]:
@@ -61,7 +63,7 @@ class Roster:
             if not endpoint.settings.local or model in seen:
                 continue
             fit = dict.fromkeys(get_args(Category), OTHER_LOCAL_FIT if seen else FIRST_LOCAL_FIT)
-            profile = _profile(f"local:{model}", model, fit, writes=_writes(persona, endpoint))
+            profile = _profile(f"local:{model}", model, fit, persona.traits.tools, writes=_writes(persona, endpoint))
             seen.add(model)
             if persona.problem:
                 yield Unusable(profile, persona.problem)
@@ -78,6 +80,10 @@ def _writes(persona: Persona, endpoint: Endpoint) -> bool:
     return endpoint.settings.tools and any(TOOLS[name].writes for name in persona.traits.tools)
 
 
-def _profile(executor_id: str, name: str, fit: Mapping[Category, float], *, writes: bool) -> Profile:
+def _profile(
+    executor_id: str, name: str, fit: Mapping[Category, float], tools: Iterable[str], *, writes: bool
+) -> Profile:
     access: list[Access] = ["read-only", "workspace-write"] if writes else ["read-only"]
-    return Profile(id=executor_id, name=name, fit=fit, access=frozenset(access), startup_s=STARTUP_S)
+    return Profile(
+        id=executor_id, name=name, fit=fit, access=frozenset(access), startup_s=STARTUP_S, tools=tuple(tools)
+    )

@@ -2,12 +2,14 @@
 
 import shutil
 from collections.abc import Iterator
+from itertools import groupby
 
 from waggle.cli.memory import describe_withheld
 from waggle.cli.terminal import bold, count, dim, shorten, styled, table
 from waggle.client import Json
 
 LABEL_WIDTH = 11
+SCORES_SHOWN = 5
 PARTS = {
     "taskFit": "fit",
     "preference": "preference",
@@ -31,8 +33,8 @@ def _sections(proposal: Json) -> Iterator[tuple[str, list[str]]]:
         facts = filter(None, [proposal["toolVersion"], proposal["model"], proposal["access"]])
         yield "Executor", [f"{bold(selected['name'])}  {dim(' · '.join(facts))}"]
         yield "Why", [styled(selected["reason"])]
-    yield "Scores", table([_score(score) for score in proposal["scores"]])
-    yield "Ruled out", table([[styled(each["id"]), styled(each["reason"])] for each in proposal["rejected"]])
+    yield "Scores", _scores(proposal)
+    yield "Ruled out", table(list(_ruled_out(proposal["rejected"])))
     if selected:
         yield "Writes", list(_writing(proposal["site"])) if proposal["site"] else []
         if proposal["verify"] or proposal["site"]:
@@ -60,6 +62,19 @@ def _writing(site: Json) -> Iterator[str]:
         yield dim(f"set-up copies {', '.join(copies)}")
     if command := site["setup"]["command"]:
         yield dim(f"set-up runs {command}")
+
+
+def _scores(proposal: Json) -> list[str]:
+    best, rest = proposal["scores"][:SCORES_SHOWN], proposal["scores"][SCORES_SHOWN:]
+    lower = ", ".join(f"{score['id']} {score['total']:.2f}" for score in rest)
+    return [*table([_score(score) for score in best]), *([dim(f"and {lower}")] if rest else [])]
+
+
+def _ruled_out(rejected: list[Json]) -> Iterator[list[str]]:
+    """Executors of one family, such as `persona:`, share a row if they share the reason."""
+    for (family, reason), group in groupby(rejected, lambda each: (each["id"].partition(":")[0], each["reason"])):
+        first, *others = group
+        yield [styled(f"{family}:* ({len(others) + 1})" if others else first["id"]), styled(reason)]
 
 
 def _score(score: Json) -> list[str]:

@@ -49,7 +49,7 @@ class Amending:
         while waiting:
             for run in self.records.briefed_with(frame.workspace_id, waiting.pop()):
                 self.records.update(run.id, sensitivity=strictest([run.sensitivity, sensitivity]))
-                for note in self.shelf.get([run.note_id or ""]):
+                for note in self.shelf.get(self.records.notes_of(run)):
                     if strictest([note.sensitivity, sensitivity]) != note.sensitivity:
                         self.curation.amend(note.workspace_id, [note.id], Amendment(sensitivity=sensitivity))
                         waiting.append(note.id)

@@ -63,6 +63,12 @@ class Plan(Model):
     terms: list[Terms]
     """Of every eligible executor, in the order of the decision's scores."""
 
+    def without(self, removed: Sequence[str], terms: Terms) -> Self:
+        """Its conditions once the user has taken frames out of `terms`. Taking them all out turns memory off."""
+        use_memory = self.conditions.use_memory and bool(terms.frames or not removed)
+        changes = {"use_memory": use_memory, "dropped": self.conditions.dropped.union(removed)}
+        return self.model_copy(update={"conditions": self.conditions.model_copy(update=changes)})
+
     def choose(self, executor_id: str | None, removed: Sequence[str]) -> Terms:
         """The terms for `executor_id`, or for the selected executor, less the frames that the user removed."""
         shown = {frame.id for terms in self.terms for frame in (*terms.frames, *terms.handoff)}

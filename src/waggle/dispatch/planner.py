@@ -88,7 +88,7 @@ class Planner:
         if not site and (setting.site_id or request.access != "read-only"):
             site = self.worktrees.plan(setting.site_id or plan_id, workspace, place, env)
         folder = request.cwd.resolve() if request.cwd else place.checkout
-        conditions = _conditions(request, folder, site if request.access != "read-only" else None, env)
+        conditions = _conditions(request, folder, site if request.access != "read-only" else None, dropped, env)
         root = site.path if site else place.checkout
         assignment = Assignment(
             request.prompt,
@@ -211,7 +211,7 @@ def _can_resume(earlier: Run, executor_id: str, audience: Audience) -> bool:
     return same and bool(earlier.session_id) and not too_sensitive(earlier.sensitivity, audience)
 
 
-def _conditions(request: Request, folder: Path, site: Site | None, env: Env) -> Conditions:
+def _conditions(request: Request, folder: Path, site: Site | None, dropped: set[str], env: Env) -> Conditions:
     verify = request.verify or (site.setup.verify if site else None)
     if verify and (obstacle := sandbox.obstacle(env)):
         raise Conflict(f"The verifier runs the agent's code, so it cannot run here. {obstacle}")
@@ -229,4 +229,6 @@ def _conditions(request: Request, folder: Path, site: Site | None, env: Env) -> 
         retries=request.retries,
         tools=request.tools,
         max_turns=request.max_turns,
+        use_memory=request.use_memory,
+        dropped=frozenset(dropped),
     )

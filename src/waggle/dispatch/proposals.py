@@ -85,7 +85,9 @@ class Proposals:
         self.memory.workspaces.place(plan.workspace_id, plan.conditions.folder)
         readiness = self._still_eligible(plan, terms, env, config)
         earlier = self.records.find(request.continues) if request.continues else None
-        run = _run(waiting.id if waiting else new_id(), plan, request, terms, readiness, earlier)
+        run = _run(
+            waiting.id if waiting else new_id(), plan.without(removed, terms), request, terms, readiness, earlier
+        )
         job = Job(
             run_id=run.id,
             workspace_id=plan.workspace_id,

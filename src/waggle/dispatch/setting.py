@@ -9,7 +9,6 @@ from waggle.memory.frames import Frame
 from waggle.routing.gates import Candidate
 
 _METERED = ("api_key", "gateway", "cloud_provider", "none")
-_OWN_AGENTS = ("persona:", "local:")
 
 
 @dataclass(frozen=True)
@@ -30,8 +29,7 @@ class Setting:
 def objection(candidate: Candidate, request: Request, setting: Setting, audience: Audience) -> str | None:
     """Why `candidate` cannot be held to the request's limits, or may not take a task in this setting."""
     profile, readiness = candidate.profile, candidate.readiness
-    narrows = profile.tools is not None or profile.id.startswith(_OWN_AGENTS)
-    if not narrows and (request.tools is not None or request.max_turns):
+    if profile.tools is None and (request.tools is not None or request.max_turns):
         return f"{profile.name} cannot be held to `tools` or `maxTurns`; remove them, or use a persona."
     if profile.tools is not None and (lacking := [tool for tool in request.tools or () if tool not in profile.tools]):
         return f"{profile.name} has no tool {lacking[0]!r}; choose from {', '.join(profile.tools or ['none'])}."

@@ -1,5 +1,6 @@
 """A search on behalf of an agent: what it finds leaves through the gate."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -27,9 +28,10 @@ class Recall:
         audience = Audience(workspace.id, destination, self.policies.of(workspace))
         return self.gate.release((hit.frame for hit in hits), audience, limit, path)
 
-    def quotes(self, audience: Audience, query: str, limit: int) -> Screening:
+    def quotes(self, audience: Audience, query: str, limit: int, dropped: Container[str] = ()) -> Screening:
         """Matches cut short for a model to read. Whoever sends them writes the receipt."""
         hits = self.search.find(audience.workspace_id, query, limit + EXTRA_DEPTH)
-        passed, withheld = self.gate.screen((hit.frame for hit in hits), audience, limit)
+        wanted = (hit.frame for hit in hits if not any(each in dropped for each in (hit.frame.id, *hit.duplicates)))
+        passed, withheld = self.gate.screen(wanted, audience, limit)
         cut = [frame.model_copy(update={"content": clip(frame.content, MAX_QUOTED_CHARS)}) for frame in passed]
         return Screening(cut, withheld)

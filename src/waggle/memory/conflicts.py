@@ -45,7 +45,8 @@ class Conflicts:
         for note in notes:
             for hit in self._search.find_notes(note.workspace_id, note.content, RIVALS_SEARCHED):
                 if hit.frame.id != note.id and contradicts(hit.frame.content[:MAX_NOTE_CHARS], note.content):
-                    self._record(note.id, hit.frame.id)
+                    for rival_id in (hit.frame.id, *hit.duplicates):
+                        self._record(note.id, rival_id)
 
     def _record(self, *pair: str) -> None:
         with self._store.transaction():

@@ -32,6 +32,13 @@ class EmbedderProcess:
         """Have the model loaded for that long, without waiting for it."""
         self._running(seconds)
 
+    def dismiss(self) -> None:
+        """Give its memory back now, unless it is at work. The next request starts it again."""
+        with self._turn:
+            self._needed_until_s = 0
+            if self._child:
+                self._child.end_unless_busy()
+
     def load(self) -> None:
         child = self._running(IDLE_S)
         child.bulk.ask(None, BULK_WAIT_S)
@@ -62,9 +69,8 @@ class EmbedderProcess:
             while child.process.poll() is None:
                 time.sleep(1)
                 with self._turn:
-                    if time.monotonic() > self._needed_until_s and not (child.urgent.busy or child.bulk.busy):
-                        child.process.kill()
-                        child.process.wait()
+                    if time.monotonic() > self._needed_until_s:
+                        child.end_unless_busy()
 
 
 class _Child:
@@ -84,6 +90,11 @@ class _Child:
             )
         self.started_s = time.monotonic()
         self.urgent, self.bulk = _Lane(urgent), _Lane(bulk)
+
+    def end_unless_busy(self) -> None:
+        if not (self.urgent.busy or self.bulk.busy):
+            self.process.kill()
+            self.process.wait()
 
 
 class _Lane:

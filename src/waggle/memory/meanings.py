@@ -6,7 +6,7 @@ import logging
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import timedelta
 
 import numpy as np
@@ -38,6 +38,8 @@ class Meanings:
         self._embedder = EmbedderProcess(model)
         self._loaded = False
         self._work = threading.Event()
+        self._unpaused = threading.Event()
+        self._unpaused.set()
         self._plan: list[tuple[int, int, int]] = []
         """The urgency, time and `seq` of the frames that come next, the first one last."""
         self._planned_seq = 0
@@ -60,8 +62,18 @@ class Meanings:
     def nudge(self) -> None:
         self._work.set()
 
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        """For work that needs the model's memory more. A search still starts it."""
+        self._unpaused.clear()
+        try:
+            self._embedder.dismiss()
+            yield
+        finally:
+            self._unpaused.set()
+
     def keep_ready(self, seconds: float) -> None:
-        if self.usable:
+        if self.usable and self._unpaused.is_set():
             with contextlib.suppress(OSError):
                 self._embedder.keep(seconds)
 
@@ -102,6 +114,9 @@ class Meanings:
         failures = 0
         while True:
             try:
+                if not self._unpaused.is_set():
+                    self._embedder.dismiss()
+                    self._unpaused.wait()
                 self._work.clear()
                 if not self._loaded:
                     self._embedder.load()

@@ -52,9 +52,10 @@ def note_of(run: Run) -> Draft | None:
     answer = without_memories(run.result or "").strip()
     if not answer:
         return None
+    writes = run.access != "read-only"
     caveats = {
         "Its verifier failed, so the result below is not to be trusted.\n": run.verification == "failed",
-        "Its changes were made in a worktree, and may not have been applied.\n": run.worktree_id,
+        "Its changes were made in a worktree, and may not have been applied.\n": run.worktree_id and writes,
     }
     warnings = "".join(filter(caveats.get, caveats))
     return Draft(

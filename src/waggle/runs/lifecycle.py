@@ -38,6 +38,9 @@ class Conditions(Model):
     retries: int = 0
     tools: tuple[str, ...] | None = None
     max_turns: int | None = None
+    use_memory: bool = True
+    dropped: frozenset[str] = frozenset()
+    """The frames that the user took out. An agent that can search memory does not find them either."""
 
 
 class Evidence(Model):

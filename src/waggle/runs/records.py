@@ -87,7 +87,8 @@ class Records:
         with self._store.transaction():
             self._store.change("INSERT INTO run_events VALUES (?, ?, ?)", run.id, number, event.model_dump_json())
             if isinstance(event, ToolCall):
-                self._signals.report(tool_report(run, event), run.sensitivity)
+                # Not `run`'s: it grows with what the agent recalls.
+                self._signals.report(tool_report(run, event), self._stored(run.id).sensitivity)
         self.bell.ring()
 
     def mentioning(self, words: Sequence[str], workspace_id: str, limit: int) -> list[Run]:
@@ -99,6 +100,11 @@ class Records:
     def briefed_with(self, workspace_id: str, frame_id: str) -> list[Run]:
         sql = "SELECT run FROM runs WHERE workspace_id = ? AND instr(json_extract(run, '$.frameIds'), ?)"
         return self._runs(sql, workspace_id, frame_id)
+
+    def notes_of(self, run: Run) -> list[str]:
+        """The ids of the notes that its result and its sub-agents' results became."""
+        rows = self._store.rows("SELECT json_extract(agent, '$.noteId') FROM sub_agents WHERE run_id = ?", run.id)
+        return list(filter(None, [run.note_id, *(note_id for (note_id,) in rows)]))
 
     def tool_names(self, run_id: str) -> list[str]:
         """The name of each tool call of a run, in order."""

@@ -30,6 +30,7 @@ CATEGORIES: dict[str, Category] = {
     "memory:saved": "insight",
     "agent:completed": "insight",
     "agent:failed": "alert",
+    "workflow:failed": "alert",
     "agent:waiting_for_approval": "alert",
     "agent:limited": "alert",
 }

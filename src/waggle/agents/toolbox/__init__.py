@@ -15,7 +15,7 @@ from waggle.agents.toolbox.notes import Recall, Remember
 from waggle.agents.toolbox.shell import Shell
 from waggle.agents.toolbox.web import Fetch
 from waggle.errors import BadInput, WaggleError
-from waggle.executor import Notice, ToolCall, ToolResult
+from waggle.executor import ToolCall, ToolResult
 from waggle.wire import first_problem
 
 TOOLS: dict[str, type[Call]] = {
@@ -73,8 +73,4 @@ def _announce(agent: Agent, asked: Asked) -> None:
     control = agent.team.control
     name = asked.name if asked.name in TOOLS else "unknown"
     subject = agent.label(str(next(iter(asked.arguments.values()), "")))
-    if agent.team.run.sensitivity == "normal":
-        control.emit(ToolCall(name=name, text=subject))
-    else:  # A call's text also goes to the feed, labelled as the run was before it recalled anything.
-        control.emit(ToolCall(name=name, text=""))
-        control.emit(Notice(text=subject))
+    control.emit(ToolCall(name=name, text=subject))

@@ -8,7 +8,7 @@ from pydantic import Field
 from waggle.agents.team import Agent
 from waggle.agents.toolbox.call import Call
 from waggle.errors import BadInput
-from waggle.tools.claude_code.git_server import Refusal, Repository
+from waggle.tools.git_server import Refusal, Repository
 from waggle.tools.paths import pattern_for
 
 

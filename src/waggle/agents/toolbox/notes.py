@@ -19,7 +19,9 @@ class Recall(Call):
 
     def run(self, agent: Agent) -> str:
         team, supplies, audience = agent.team, agent.team.supplies, agent.team.audience()
-        frames, held_back = supplies.recall.quotes(audience, self.query, self.limit)
+        if not team.run.conditions.use_memory:
+            return "The user chose to run this task without memory."
+        frames, held_back = supplies.recall.quotes(audience, self.query, self.limit, team.run.conditions.dropped)
         withheld = f"\nMatches withheld by the user's policy: {len(held_back)}." if held_back else ""
         if not frames:
             return f"Nothing in memory matches.{withheld}"

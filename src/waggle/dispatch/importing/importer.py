@@ -7,7 +7,7 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -37,6 +37,7 @@ from waggle.wire import new_id
 LIFTED_AT_ONCE = 500
 """Up to this many prompts are read for rules before an import returns."""
 REST_S, HOOK_S = 0.001, 0.06
+LARGE_BYTES = 2**22
 CHECKPOINT_EVERY = 3
 JOBS_KEPT = 20
 
@@ -174,6 +175,7 @@ class Importer:
             closing(read_in_worker(Read(sources, dict(env), destinations), self._home.cache)) as batches,
             ThreadPoolExecutor(1) as aside,
             self._memory.shelf.in_bulk(),
+            self._memory.meanings.paused() if total_bytes > LARGE_BYTES else nullcontext(),
         ):
             for number, batch in enumerate(batches, 1):
                 signal_seq = self._give_way(signal_seq)

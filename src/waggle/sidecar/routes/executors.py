@@ -52,7 +52,7 @@ def probe_executors(inquiry: Inquiry, services: Wired) -> Executors:
     return Executors(executors=states)
 
 
-@router.post("/api/executors/{executor_id}/reset")
+@router.post("/api/executors/{executor_id:path}/reset")
 def reset_executor(executor_id: str, services: Wired) -> dict[str, str]:
     """Forget a limit or a refused login, so that the executor is tried again."""
     services.registry.reset(executor_id)

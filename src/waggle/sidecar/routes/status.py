@@ -35,7 +35,7 @@ async def health() -> dict[str, bool]:
 @shared.get("/api/status")
 def status(services: Wired) -> Status:
     meanings = services.memory.meanings
-    indexing = Indexing(pending=meanings.pending(), problem=meanings.problem)
+    indexing = Indexing(pending=meanings.pending() + services.importer.notes.pending(), problem=meanings.problem)
     return Status(
         url=services.url,
         pid=os.getpid(),

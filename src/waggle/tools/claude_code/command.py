@@ -117,7 +117,7 @@ def _git_server(root: Path, scratch: Path, unreadable: list[str]) -> str:
     """Writes the MCP configuration that gives an agent with no shell a view of git, and returns its path."""
     scope, config = scratch / "git-scope.json", scratch / "claude-mcp.json"
     write_private(scope, json.dumps({"root": str(root), "scratch": str(scratch), "unreadable": unreadable}))
-    script = Path(__file__).with_name("git_server.py")
+    script = Path(__file__).parent.with_name("git_server.py")
     server = {"type": "stdio", "command": sys.executable, "args": ["-I", "-S", str(script), str(scope)]}
     write_private(config, json.dumps({"mcpServers": {"git": server}}))
     return str(config)
