@@ -37,6 +37,12 @@ def test_each_credential_is_known_for_what_it_is(tmp_path, keys, call):
     assert call(owner, **{"Content-Length": str(MAX_BODY_BYTES + 1)}) == 413
 
 
+def test_only_the_pages_shell_and_files_are_open(call):
+    assert {call("", path) for path in ("/", "/w/ours/home", "/assets/main.js")} == {"anyone"}
+    assert {call("", path) for path in ("/page/w/ours/home", "/page/stream", "/w", "/assets-and-more")} == {401}
+    assert call("", "/", Host="evil.example") == 403
+
+
 def test_an_expired_or_altered_token_is_refused(keys, call):
     signature = keys.issue(AGENT, 60).partition(".")[2]
     promoted = keys.issue(Caller(role="browser"), 60).partition(".")[0]

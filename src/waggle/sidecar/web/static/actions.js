@@ -7,8 +7,10 @@ import { confirmed, toast } from "./dialogs.js";
 import { go, isSettled, loadParts, show } from "./router.js";
 import { request } from "./session.js";
 
-const fill = (text, answer, encode = String) =>
-  text.replace(/\{([\w.]+)\}/g, (_, path) => encode(path.split(".").reduce((value, key) => value[key], answer)));
+function fill(text, answer, encode = String) {
+  const lookUp = (path) => path.split(".").reduce((value, key) => value?.[key], answer);
+  return text.replace(/\{([\w.]+)\}/g, (written, path) => encode(lookUp(path) ?? written));
+}
 
 function bodyOf(element, submitter) {
   const body = JSON.parse(element.dataset.body ?? "{}");
@@ -36,6 +38,7 @@ async function act(element, submitter) {
   // Read before the question, since the screen may change behind it.
   const asked = { ...element.dataset };
   const body = bodyOf(element, submitter);
+  const isInPart = element.closest("[data-part]");
   if (asked.confirm && !(await confirmed(asked))) return;
   element.ariaBusy = "true";
   try {
@@ -53,7 +56,7 @@ async function act(element, submitter) {
     if ("instant" in asked) element.reset();
   } finally {
     element.ariaBusy = null;
-    loadParts({ again: true });
+    if (isInPart) loadParts({ again: true });
   }
 }
 

@@ -1,6 +1,6 @@
 // The tab's one stream. Each event means "look again", so a screen is whole after any gap.
 
-import { show } from "./router.js";
+import { isSettled, show } from "./router.js";
 import { request } from "./session.js";
 
 const RETRY_MS = 1000;
@@ -12,6 +12,7 @@ let isRefreshing = false;
 
 /** One refresh at a time, with a rest as long as the last took, however fast events come. */
 async function refresh() {
+  if (isSettled() && document.querySelector("[data-still]")) return; // Search results stay as they were found.
   isStale = true;
   if (isRefreshing) return;
   isRefreshing = true;

@@ -25,7 +25,9 @@ export async function arrive() {
   app.querySelector(".switcher")?.removeAttribute("open");
   if (arrived[0]?.matches("main")) scrollTo(0, 0);
   const target = arrived.at(-1);
-  if (target && (before.size || !target.matches("main"))) target.focus({ preventScroll: target.matches("main") });
+  if (!target || (target.matches("main") && !before.size)) return;
+  const { top } = target.getBoundingClientRect();
+  target.focus({ preventScroll: top >= 0 && top < innerHeight / 2 });
 }
 
 export async function show() {

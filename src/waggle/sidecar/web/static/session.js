@@ -1,7 +1,5 @@
 // The login, and every request that carries it. A cookie would also go to other servers on localhost.
 
-export class Unreachable extends Error {}
-
 function report(trouble) {
   const isBlank = !document.getElementById("app").firstElementChild;
   document.getElementById("offline").hidden = trouble !== "offline";
@@ -10,13 +8,14 @@ function report(trouble) {
 }
 
 export async function request(path, { token = localStorage.getItem("token"), ...options } = {}) {
-  const response = await fetch(path, { ...options, headers: { Authorization: `Bearer ${token}` } }).catch((error) => {
+  const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
+  const response = await fetch(path, { ...options, headers }).catch((error) => {
     if (error.name === "AbortError") throw error;
     report("offline");
-    throw new Unreachable("Waggle is not answering.");
+    throw new Error("Waggle is not answering.");
   });
   report(response.status === 401 ? "login" : null);
-  if (response.status === 401) throw new Unreachable("You are not logged in.");
+  if (response.status === 401) throw new Error("You are not logged in.");
   return response;
 }
 
