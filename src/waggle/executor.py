@@ -23,7 +23,6 @@ FailureKind = Literal[
     "bad_output",
     "unsupported_version",
     "crashed",
-    "setup",
 ]
 
 LOCAL = "local"
@@ -185,6 +184,8 @@ class Outcome:
     """For a tool that names its session only at the end."""
     declined: bool = False
     """The executor ran properly and says that it has no answer."""
+    quoted_ids: tuple[str, ...] = ()
+    """The frames that the result quotes without their having been through the gate."""
 
 
 class Probe(Protocol):

@@ -1,11 +1,13 @@
 """What a hook does when the sidecar does not answer: it leaves the event for later and starts the sidecar.
 
-Nothing here can redact, so where the tool keeps a transcript the text stays there and only its digest is spooled.
+The secret rules take too long to load here. So where the tool keeps a transcript, the text stays there and only its
+digest is spooled; elsewhere whatever looks like a random token is masked.
 """
 
 import hashlib
 import json
 import os
+import re
 import sys
 
 TEXT_FIELDS = ("prompt", "last_assistant_message")
@@ -25,6 +27,9 @@ STARTING_VARIABLES = (
 )
 BULKY_FIELDS = ("tool_response", "tool_output", "conversation_history", "request", "result", "user_email")
 MAX_SPOOLED = 10_000
+MARK = "[REDACTED]"
+_ADDRESS = re.compile(r"(?i)(id|key|path|file|dir|cwd|url|model)$")
+_LONG_WORD = re.compile(r"[A-Za-z0-9+_-]{20,}")
 
 
 def digest(text: str) -> str:
@@ -46,7 +51,9 @@ def spool(home: str, tool: str, at_micros: int, data: bytes, *, has_transcript: 
     if len(os.listdir("spool")) < MAX_SPOOLED:
         name = f"spool/{at_micros}-{os.getpid()}"
         with open(os.open(name, os.O_WRONLY | os.O_CREAT, 0o600), "w") as file:
-            json.dump({"tool": tool, "at": at_micros, "env": env, "payload": payload, "digests": digests}, file)
+            json.dump(
+                {"tool": tool, "at": at_micros, "env": env, "payload": _masked(payload), "digests": digests}, file
+            )
         os.rename(name, f"{name}.json")
     if os.environ.get("WAGGLE_AUTOSTART") != "0":
         _start_sidecar(home, at_micros / 1e6)
@@ -54,6 +61,21 @@ def spool(home: str, tool: str, at_micros: int, data: bytes, *, has_transcript: 
 
 def _without_bulk(fields: dict[str, object]) -> dict[str, object]:
     return {name: value for name, value in fields.items() if name not in BULKY_FIELDS}
+
+
+def _masked(value: object, name: str = "") -> object:
+    if isinstance(value, dict):
+        return {key: _masked(each, key) for key, each in value.items()}
+    if isinstance(value, list) and name != "workspace_roots":
+        return [_masked(each, name) for each in value]
+    if isinstance(value, str) and not _ADDRESS.search(name):
+        return _LONG_WORD.sub(lambda word: MARK if _is_random(word[0]) else word[0], value)
+    return value
+
+
+def _is_random(word: str) -> bool:
+    """Capitals among scattered digits, which a commit's hash, a UUID and nearly any identifier lack."""
+    return word != word.lower() and len(re.findall(r"\d+", word)) >= 2
 
 
 def _start_sidecar(home: str, now_s: float) -> None:

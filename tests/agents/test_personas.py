@@ -92,7 +92,9 @@ def test_a_broken_persona_rules_out_only_itself(waggle, model):
 
 
 def test_a_request_narrows_the_tools_and_never_widens_them(waggle, model):
-    proposal = waggle.propose("Look", preferredExecutorId="persona:reviewer", tools=["read_file", "shell"], maxTurns=2)
+    wider = waggle.propose("Look", preferredExecutorId="persona:reviewer", tools=["read_file", "shell"])
+    assert "has no tool 'shell'" in waggle.confirm(wider, 409)["error"]
+    proposal = waggle.propose("Look", preferredExecutorId="persona:reviewer", tools=["read_file"], maxTurns=2)
     model.play(Call("read_file", {"path": "absent"}))
 
     run = waggle.wait_for(waggle.confirm(proposal)["run"])

@@ -38,7 +38,7 @@ def persona_recall(waggle, _):
             f'[models.default]\nbase_url = "{model.url}/v1"\nmodel = "m"\n[destinations]\n"127.0.0.1" = "anthropic"'
         )
         model.play(Call("recall", {"query": TOPIC}), Say())
-        waggle.start("run", TASK, "--executor", "persona:researcher", "--no-memory", "--yes").communicate()
+        waggle.start("run", "Do the chores", "--executor", "persona:researcher", "--yes").communicate()
     return model.received
 
 
@@ -128,3 +128,24 @@ def test_a_planted_token_is_in_no_byte_of_the_home(waggle, claude, session):
 
     assert TOKEN[4:].lower().encode() not in waggle.stored_bytes().lower()
     assert {frame["content"] for frame in waggle.found("password")} == {said.replace(TOKEN, "[REDACTED]")}
+
+
+@pytest.mark.parametrize("restriction", ["private", "personal", "unreviewed"])
+def test_what_the_memory_executor_quoted_is_not_handed_on(waggle, claude, restriction):
+    text = "The walrus vendor for payments is marker-quoted."
+    if restriction == "unreviewed":
+        (waggle.root / "notes.md").write_text(text)
+        waggle("import", waggle.root / "notes.md", "--yes")
+    else:
+        waggle.remember(text, *(["--personal"] if restriction == "personal" else ["--sensitivity", "private"]))
+    run = waggle.json("run", "who is the walrus vendor for payments?", "--executor", "memory", "--yes")
+    assert "marker-quoted" in run["result"]
+
+    waggle("handoff", run["id"], "--to", "claude-code", "--yes")
+
+    assert "marker-" not in claude.starts[-1]["message"]
+
+
+def test_a_rule_must_name_a_destination(waggle):
+    assert "codex is a tool" in waggle.refusal("policy", "deny", "codex")
+    assert waggle.json("policy", "deny", "API.openai.com")["denied"] == ["openai"]

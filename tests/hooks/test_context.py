@@ -64,6 +64,9 @@ def test_a_routed_share_reaches_its_recipient_once(waggle, session):
     )
 
     assert session.prompt("go on") == ""
+    waggle("policy", "deny", "openai")
+    assert HookedSession(waggle, "codex").prompt("go on") == ""
+    waggle("policy", "reset", "openai")
     assert "moved to db/" in HookedSession(waggle, "codex").prompt("go on")
     assert HookedSession(waggle, "codex").prompt("go on") == ""
 

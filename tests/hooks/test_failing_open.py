@@ -120,3 +120,14 @@ def test_after_down_hooks_do_nothing_until_up(waggle, session, was_running):
     waggle("up")
     session.prompt("zebra")
     arrives_once(waggle, "zebra")
+
+
+def test_a_token_is_masked_before_it_is_spooled(waggle):
+    token, commit = "ghp_" + "R8x2Kq9LmZ4vT7bNw1YcD5fHj3Ps6AeU0gVo", "3fa2c1d8" * 5
+    waggle("up", "--no-open")
+    waggle.kill_sidecar()
+
+    HookedSession(waggle, env={"WAGGLE_AUTOSTART": "0"}).prompt(f"push {commit} with {token}")
+
+    assert token.encode() not in waggle.stored_bytes()
+    assert eventually(lambda: waggle.recall("push")) == [f"push {commit} with [REDACTED]"]

@@ -101,8 +101,7 @@ def test_forgetting_follows_a_frame_into_results_logs_and_signals(waggle, claude
         content={"topic": text, "workspaceId": waggle.workspace_id},
     )
 
-    assert [frame["id"] for frame in waggle.json("forget", note, "--yes")["echoes"]] == [run["noteId"]]
-    waggle("forget", run["noteId"], "--yes")
+    assert waggle.json("forget", note, "--yes") == {"forgotten": [note, run["noteId"]], "echoes": []}
 
     assert b"xylophon" not in waggle.stored_bytes()
     assert waggle.json("receipts", "verify")["ok"]

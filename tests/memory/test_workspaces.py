@@ -44,6 +44,7 @@ def test_a_folder_keeps_its_memory_through_git_init_and_rewritten_history(waggle
     folder.mkdir()
     waggle.remember("Releases are signed", cwd=folder)
     waggle.git("init", "-q", cwd=folder)
+    waggle.git("remote", "add", "origin", waggle.root / "upstream", cwd=folder)
     waggle.commit("Start", cwd=folder)
     assert waggle.recall("signed", cwd=folder) == ["Releases are signed"]
 
@@ -58,3 +59,28 @@ def test_a_workspace_can_be_named_by_hand(waggle):
     waggle.remember("Shared between two repositories", env=named)
     assert waggle.recall("shared") == []
     assert waggle.recall("shared", cwd=waggle.repository("other"), env=named) == ["Shared between two repositories"]
+
+
+def test_a_repository_that_git_cannot_read_for_a_while_keeps_its_memory_and_policy(waggle):
+    waggle.commit("Start")
+    waggle.remember("Releases are signed")
+    waggle("policy", "deny", "anthropic")
+    config = waggle.project / ".git/config"
+    intact = config.read_text()
+
+    config.write_text(intact + "[oops")
+    assert "bad config" in waggle.refusal("recall", "signed")
+    config.write_text(intact)
+
+    assert waggle.recall("signed") == ["Releases are signed"]
+    assert waggle.json("policy", "show")["denied"] == ["anthropic"]
+
+
+def test_a_moved_repository_keeps_its_memory_and_a_copy_does_not_get_it(waggle):
+    waggle.commit("Start")
+    waggle.remember("Releases are signed")
+
+    assert waggle.recall("signed", cwd=shutil.copytree(waggle.project, waggle.root / "copy")) == []
+    assert waggle.recall("signed", cwd=waggle.project.rename(waggle.root / "moved")) == ["Releases are signed"]
+    waggle.project.mkdir()
+    assert waggle.recall("signed") == []

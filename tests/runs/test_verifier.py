@@ -178,3 +178,11 @@ def test_an_environment_outside_the_project_finds_the_worktrees_code_too(waggle,
     install_editable(waggle, waggle.home / "envs/calc", "path")
     run = write(waggle, claude, "sed -i s/original/mended/ src/calc.py", "--verify", "calc")
     assert output(run).startswith("mended")
+
+
+def test_a_verifier_that_outlasts_the_time_out_fails_and_the_answer_is_kept(waggle, claude):
+    waggle.commit("Start")
+    run = write(waggle, claude, "echo 1 > a.txt", "--verify", "sleep 600", "--timeout", "5", expect=1)
+
+    assert (run["status"], run["verification"], run["result"]) == ("completed", "failed", "Done.")
+    assert "The verifier was ended after 5 seconds" in run["evidence"][-1]["output"]

@@ -372,7 +372,7 @@ def test_nothing_of_the_setup_enters_the_diff_or_leads_to_the_originals(waggle, 
 def test_a_failed_setup_is_not_a_failed_verification(waggle, claude, project):
     waggle("setup", "--command", "echo no registry >&2; exit 3", "--verify", "true", "--yes")
     run = write(waggle, claude, "true", expect=1)
-    assert (run["status"], run["failure"]["kind"], run["verification"]) == ("failed", "setup", "none")
+    assert (run["status"], run["failure"]["kind"], run["verification"]) == ("failed", "crashed", "none")
     assert "exit code 3" in run["failure"]["message"] and "  no registry" in waggle("runs", "logs").stdout
     assert claude.starts == [] and traces(waggle) == []
 

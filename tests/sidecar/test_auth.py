@@ -13,6 +13,7 @@ OPEN_TO_AGENTS = {
     "POST /api/waggle-dance/signal",
     "POST /api/waggle-dance/signals",
     "POST /api/waggle/signals",
+    "POST /mcp",
 }
 
 

@@ -175,6 +175,7 @@ def test_a_shared_skill_is_kept_for_review_and_can_be_asked_for(waggle, claude):
         "- skill review-migrations",
         "- executor claude-code",
         "- executor codex",
+        "- executor opencode",
     ]
     assert "- tool cursor" in respond(waggle, "skill_request", query="Cursor")
     waggle("skills", "discard", skill["id"])

@@ -52,7 +52,7 @@ class Chat:
         except (OSError, ValueError, ImportError) as error:
             problem = type(error).__name__  # Its text may hold the proxy's password.
             raise Failed(
-                "setup", f"No connection can be made ({problem}); check the proxy and SSL_CERT_FILE."
+                "crashed", f"No connection can be made ({problem}); check the proxy and SSL_CERT_FILE."
             ) from None
         self._model = model_client(endpoint, self._http)
         self._runner = asyncio.Runner()

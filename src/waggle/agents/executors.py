@@ -37,7 +37,7 @@ class Unusable:
         return []
 
     def execute(self, job: Job, control: Control) -> Outcome:
-        return Outcome(failure=Failed("setup", self.remedy).failure)
+        return Outcome(failure=Failed("crashed", self.remedy).failure)
 
 
 @dataclass(frozen=True)

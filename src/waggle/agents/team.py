@@ -75,12 +75,12 @@ class Team:
         """Asked afresh: `--model`, a sub-agent's choice or a change on the server may lead elsewhere."""
         confirmed, found = self.job.readiness, endpoint.readiness(self.job.env)
         if found.remedy:
-            raise Failed("setup", found.remedy)
+            raise Failed("crashed", found.remedy)
         destination = Address(found.destination, found.endpoint).named("", self.config.destinations)
         same_account = (found.endpoint, found.billing_route) == (confirmed.endpoint, confirmed.billing_route)
         if destination != confirmed.destination or not (same_account or destination == LOCAL):
             raise Failed(
-                "setup",
+                "crashed",
                 f"{found.model} runs at {destination}, by another route than the one to {confirmed.destination} that"
                 " this run was confirmed for; choose another model.",
             )

@@ -16,6 +16,7 @@ from waggle.cli.terminal import (
     need_consent,
     printable,
     say,
+    shorten,
     show,
     styled,
     table,
@@ -140,6 +141,12 @@ def _describe_files(changes: Json) -> Iterator[str]:
     yield from table([[dim(file["status"]), _name(file), _lines(file)] for file in files])
     unlisted = f", of which {len(files):,} are listed" if len(files) < changes["fileCount"] else ""
     yield f"{count(changes['fileCount'], 'file')} changed{unlisted}."
+    if changes["ignored"]:
+        names = shorten(", ".join(changes["ignored"]), 400)
+        yield (
+            styled(f"Git ignores these, so copy what you need from {worktree['site']['path']} first: ", fg="yellow")
+            + names
+        )
 
 
 def _name(file: Json) -> str:

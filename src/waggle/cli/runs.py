@@ -76,7 +76,7 @@ def resume(words: tuple[str, ...], yes: bool, detach: bool, as_json: bool) -> No
 
     With no MESSAGE its task still stands.
     """
-    named = bool(words) and re.fullmatch(r"[0-9a-f]{4,16}", words[0])
+    named = len(words) > 1 or (words and re.fullmatch(r"[0-9a-f]{4,16}", words[0]))
     run_id, message = (words[0], " ".join(words[1:])) if named else (None, " ".join(words))
     client = Client()
     follow_up = {"message": text_or_stdin(message) or None, "env": environment()}

@@ -1,5 +1,6 @@
 """Changing a note, and what follows from that for whatever was made from it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,7 +8,9 @@ from waggle.memory.conflicts import Conflicts
 from waggle.memory.curation import Amendment, Curation
 from waggle.memory.frames import Draft, Frame, Sensitivity, strictest
 from waggle.memory.shelf import Shelf
+from waggle.runs.conclusion import note_of
 from waggle.runs.records import Records
+from waggle.runs.worktrees.site import Site, Verdict
 from waggle.store import Store
 
 
@@ -43,6 +46,21 @@ class Amending:
                 self.curation.amend(workspace_id, ids, Amendment(reviewed=True))
         self.conflicts.check(frames)
 
+    def record_fate(self, site: Site, verdict: Verdict) -> None:
+        """The notes of the runs that wrote in a worktree say what became of their changes."""
+        for run in self.records.in_worktree(site.workspace_id, site.id):
+            for note in self.shelf.get([run.note_id or ""]):
+                if not note.superseded_by and (draft := note_of(run, verdict)):
+                    self.shelf.rewrite(note, draft)
+
+    def retire_stale_results(self, old: Frame, new_text: str, new_id: str) -> None:
+        """A result goes with a note that its run was given, if it repeats a word that the note's successor dropped."""
+        dropped = _words(old.content) - _words(new_text)
+        for run in self.records.briefed_with(old.workspace_id, old.id):
+            for note in self.shelf.get(self.records.notes_of(run)):
+                if not note.superseded_by and dropped & _words(note.content.partition("Result: ")[2]):
+                    self.store.change("UPDATE frames SET superseded_by = ? WHERE id = ?", new_id, note.id)
+
     def _tighten_what_derives_from(self, frame: Frame, sensitivity: Sensitivity) -> None:
         """A result is as sensitive as its inputs, also when an input turns out to be more so than was thought."""
         waiting = [frame.id]
@@ -53,3 +71,7 @@ class Amending:
                     if strictest([note.sensitivity, sensitivity]) != note.sensitivity:
                         self.curation.amend(note.workspace_id, [note.id], Amendment(sensitivity=sensitivity))
                         waiting.append(note.id)
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w{4,}|\d+", text.casefold()))

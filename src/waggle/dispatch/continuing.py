@@ -51,6 +51,7 @@ def continuation(run: Run, message: str | None = None, executor_id: str | None =
         timeout_seconds=conditions.timeout_seconds,
         verify=conditions.verify,
         retries=conditions.retries,
+        use_memory=conditions.use_memory,
         cwd=conditions.folder,
     )
 
@@ -110,7 +111,7 @@ class Waits:
                 log.exception("Run %s could not resume", waiting.id)
             with self.store.transaction():
                 if not self.records.has_ended(waiting.id):
-                    failure = Failure(kind="setup", message=f"The run was not resumed. {error}")
+                    failure = Failure(kind="crashed", message=f"The run was not resumed. {error}")
                     self.records.update(waiting.id, "failed", failure=failure)
 
 

@@ -12,6 +12,8 @@ from waggle.store import Store
 
 FORGOTTEN = "[This result held a memory that has been forgotten.]"
 MIN_TRACE_CHARS, MAX_TRACE_CHARS = 12, 120
+MIN_RESULT_TRACE_CHARS = 40
+"""Unrelated runs end with the same stock phrases."""
 BATCH = 2000
 
 # Each statement takes the workspace, then the frame's id or its trace, as plain text and as it looks inside JSON.
@@ -27,7 +29,9 @@ _COPIES = (
     "DELETE FROM run_events WHERE run_id IN (SELECT id FROM runs WHERE workspace_id = ?1)"
     " AND (instr(event, ?3) OR run_id IN (SELECT id FROM runs WHERE json_extract(run, '$.noteId') = ?2))",
     f"UPDATE runs SET run = json_set(run, '$.result', '{FORGOTTEN}') WHERE workspace_id = ?1"
-    " AND (instr(json_extract(run, '$.result'), ?2) OR json_extract(run, '$.noteId') = ?2) AND ?3 IS NOT NULL",
+    " AND json_extract(run, '$.result') IS NOT NULL AND (instr(json_extract(run, '$.result'), ?2)"
+    # A result that became no note is a quotation of its frames.
+    " OR coalesce(json_extract(run, '$.noteId') = ?2, instr(json_extract(run, '$.frameIds'), ?3)))",
 )
 _KEPT_BY_PURGE = ("frames", "forgotten", "receipts")
 
@@ -44,8 +48,12 @@ class Erasure:
         holding = "workspace_id = ? AND id != ? AND instr(content, ?) LIMIT 100"
         return self.shelf.where(holding, frame.workspace_id, frame.id, trace) if trace else []
 
-    def forget(self, frames: Sequence[Frame]) -> None:
+    def forget(self, frames: Sequence[Frame]) -> list[str]:
+        """Returns their ids, and those of the results that went with them."""
         with self.store.transaction():
+            sent = [frame for frame in frames if frame.reviewed]
+            results = {echo.id: echo for frame in sent for echo in self._results_repeating(frame)}
+            frames = list(({frame.id: frame for frame in frames} | results).values())
             for workspace_id in {frame.workspace_id for frame in frames}:
                 self.shelf.forget([frame for frame in frames if frame.workspace_id == workspace_id])
             for frame in frames:
@@ -56,6 +64,7 @@ class Erasure:
                             statement, frame.workspace_id, mark, json.dumps(mark, ensure_ascii=False)[1:-1]
                         )
         self._scrub_files()
+        return [frame.id for frame in frames]
 
     def purge(self, workspace_id: str) -> int:
         """Erase all that a workspace holds but its policy and its receipts, less their text. Counts the frames."""
@@ -83,6 +92,12 @@ class Erasure:
         self._scrub_files()
         return len(ids)
 
+    def _results_repeating(self, frame: Frame) -> list[Frame]:
+        """They would take its words into the next brief."""
+        runs, trace = self.records.briefed_with(frame.workspace_id, frame.id), _trace(frame)
+        notes = self.shelf.get([note_id for run in runs for note_id in self.records.notes_of(run)])
+        return [note for note in notes if trace and trace in note.content]
+
     def _scrub_files(self) -> None:
         # FTS5 only marks a deletion: the terms stay on disk until its segments are merged.
         for (index,) in self.store.rows("SELECT name FROM sqlite_schema WHERE sql LIKE '%USING fts5 (%'"):
@@ -100,4 +115,5 @@ def _trace(frame: Frame) -> str | None:
     """The stretch of a frame by which a copy is known: the start of its longest line. A short one could be anyone's."""
     lines = (frame.content.partition("\nResult: ")[2] if frame.origin == "run" else frame.content).splitlines()
     longest = max(map(str.strip, lines), key=len, default="")
-    return longest[:MAX_TRACE_CHARS] if len(longest) >= MIN_TRACE_CHARS else None
+    shortest = MIN_RESULT_TRACE_CHARS if frame.origin == "run" else MIN_TRACE_CHARS
+    return longest[:MAX_TRACE_CHARS] if len(longest) >= shortest else None

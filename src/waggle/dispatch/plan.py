@@ -5,6 +5,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Self
 
+from waggle.dispatch.request import Request
 from waggle.egress.brief import Assignment, write_brief
 from waggle.egress.gate import Withheld
 from waggle.egress.message import Instructions
@@ -42,6 +43,9 @@ class Terms(Model):
         """No other frame takes the place of one that is removed: the user has not seen it."""
         frames, handoff = ([each for each in kept if each.id not in frame_ids] for kept in (self.frames, self.handoff))
         return self.model_copy(update={"frames": frames, "handoff": handoff})
+
+    def attachment(self, request: Request) -> str | None:
+        return None if self.session_id and request.attachment_is_earlier else request.attachment
 
     def brief(self, assignment: Assignment) -> str:
         return write_brief(assignment, self.frames) if self.briefed else ""

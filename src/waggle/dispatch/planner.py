@@ -75,6 +75,7 @@ class Planner:
         if not setting.confirmed:
             self.memory.repository.refresh(workspace, place)
         dropped = {self.memory.shelf.find(prefix, workspace.id).id for prefix in request.drop_frame_ids}
+        dropped |= earlier.conditions.dropped if earlier else set()
         policy = self.policies.of(workspace, place.checkout)
         only = request.preferred_executor_id if setting.confirmed else None
         candidates = []

@@ -64,13 +64,22 @@ class Plans:
         ]
 
     def confirm(self, plan: Plan) -> None:
-        """Keeps the decision and its inputs. What was sent is the receipt's to keep."""
+        """Keeps the decision, and an attachment for a handoff. What was sent is the receipt's to keep."""
         self._close(plan.id, "confirmed", plan.model_copy(update={"terms": []}).model_dump_json())
+
+    def attachment(self, plan_id: str) -> str | None:
+        sql = "SELECT json_extract(request, '$.attachment') FROM proposals WHERE id = ?"
+        attachment: str | None = self._store.value(sql, plan_id)
+        return attachment
 
     def reject(self, prefix: str) -> None:
         self._close(self.request(prefix)[0], "rejected", None)
 
     def _close(self, plan_id: str, status: str, kept: str | None) -> None:
-        sql = "UPDATE proposals SET status = ?, request = NULL, plan = ? WHERE id = ? AND status = 'open'"
+        sql = (
+            "UPDATE proposals SET status = ?1, plan = ?2,"
+            " request = iif(?1 = 'confirmed' AND json_extract(request, '$.attachment') != '', request, NULL)"
+            " WHERE id = ?3 AND status = 'open'"
+        )
         if not self._store.change(sql, status, kept, plan_id):
             raise Conflict("This proposal was already used; ask for a new one.")

@@ -15,6 +15,7 @@ from waggle.routing.costs import calls_no_provider, cost_line
 from waggle.routing.router import Score, Verdict
 from waggle.runs.worktrees import Site
 from waggle.scan.injection import find_injection
+from waggle.scan.pii import mask_pii
 from waggle.scan.secrets import MARK
 from waggle.wire import Model, one_line, sha256
 
@@ -128,7 +129,7 @@ def _disclose(plan: Plan, request: Request, terms: Terms, notices: list[str]) ->
             handoff=list(map(as_item, terms.handoff)),
             withheld=terms.withheld,
             instructions=terms.instructions,
-            attachment_bytes=len((request.attachment or "").encode()),
+            attachment_bytes=len((terms.attachment(request) or "").encode()),
         ),
         brief=brief,
         brief_hash=sha256(brief),
@@ -161,4 +162,6 @@ def _notices(request: Request) -> list[str]:
     notices = [f"Secrets in the {name} were replaced with {MARK}." for name, text in texts.items() if MARK in text]
     if request.attachment and (injection := find_injection(request.attachment)):
         notices.append(f"The attachment may hold a prompt injection: it {injection}.")
+    if request.attachment and mask_pii(request.attachment) != request.attachment:
+        notices.append("The attachment holds personal data, such as an email address, and is sent as it is.")
     return notices

@@ -46,6 +46,9 @@ class Proposals:
 
     def propose(self, request: Request, env: Env, asked_by: str = "user") -> Proposal:
         request = request.cleaned(self.redactor)
+        if request.continues and not request.attachment:
+            attachment = self.plans.attachment(self.records.find(request.continues).route_decision_id)
+            request = request.model_copy(update={"attachment": attachment, "attachment_is_earlier": True})
         plan = self.planner.plan(request, env, read_toml(self.home.config, Config), asked_by)
         self.plans.add(plan, request)
         return present(plan, request)
@@ -178,7 +181,9 @@ def _message(plan: Plan, request: Request, terms: Terms) -> str:
         return ""
     earlier_work = ((write_upstream, terms.upstream), (write_handoff, terms.handoff))
     handoff = "\n\n".join(write(frames) for write, frames in earlier_work if frames)
-    return write_message(terms.brief(plan.assignment), handoff, terms.instructions, request.attachment, request.prompt)
+    return write_message(
+        terms.brief(plan.assignment), handoff, terms.instructions, terms.attachment(request), request.prompt
+    )
 
 
 def _run(run_id: str, plan: Plan, request: Request, terms: Terms, readiness: Readiness, earlier: Run | None) -> Run:

@@ -23,6 +23,8 @@ class Request(Model):
     preferred_executor_id: str | None = None
     acceptance: Annotated[str, Field(max_length=MAX_ACCEPTANCE_CHARS)] | None = None
     attachment: str | None = None
+    attachment_is_earlier: bool = False
+    """It came with the run that this one continues, whose session has it already."""
     use_memory: bool = True
     drop_frame_ids: list[str] = Field(default=[], max_length=100)
     model: Annotated[str, Field(pattern=r"^\w[\w.:/@+\[\]-]{0,199}$")] | None = None

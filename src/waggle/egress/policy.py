@@ -1,15 +1,30 @@
 """A workspace's rules about destinations."""
 
 from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
 
 from waggle.config import Name, Table, read_toml
 from waggle.errors import BadInput
 from waggle.executor import LOCAL
 from waggle.memory.workspaces import Workspace
 from waggle.store import Store
+from waggle.tools import load_tools
+from waggle.tools.routes import destination_of_host
 from waggle.wire import Model
 
 REPOSITORY_FILE = ".waggle.toml"
+
+
+def _destination(name: str) -> str:
+    """A rule that names no destination would look like protection and give none."""
+    if name in load_tools() and not load_tools()[name].is_destination:
+        raise ValueError(f"{name} is a tool, and `waggle executors` shows the destination that it sends to")
+    return destination_of_host(name)
+
+
+Destination = Annotated[Name, Field(max_length=255), AfterValidator(_destination)]
 
 
 class Policy(Model):
@@ -45,7 +60,7 @@ class Defaults(Model):
 
 
 class _Restrictions(Table):
-    deny: tuple[Name, ...] = ()
+    deny: tuple[Destination, ...] = ()
     capture: bool = True
 
 

@@ -47,12 +47,12 @@ class MemoryExecutor:
     def execute(self, job: Job, control: Control) -> Outcome:
         question = parse(job.task, self._memory.workspaces.get(job.workspace_id).name)
         if question.wants_overview and (introduction := self._memory.repository.introduction(job.workspace_id)):
-            return Outcome(result=_quote(introduction))
+            return _quoting([introduction])
         self._await_index(control.emit, control.stop)
         frames = answers(self._memory.search, self._memory.meanings, job.workspace_id, question)
         if not frames:
             return Outcome(result=NO_ANSWER, declined=True)
-        return Outcome(result="\n\n".join(map(_quote, frames)))
+        return _quoting(frames)
 
     def _await_index(self, emit: Callable[[Event], None], stop: Flag) -> None:
         """Give notes and docs time to be embedded. What still waits after that is found by keyword."""
@@ -65,6 +65,10 @@ class MemoryExecutor:
                 emit(Notice(text=f"Reading the docs for the first time: {pending:,} passages to go."))
         if meanings.problem:
             emit(Notice(text=meanings.problem))
+
+
+def _quoting(frames: list[Frame]) -> Outcome:
+    return Outcome(result="\n\n".join(map(_quote, frames)), quoted_ids=tuple(frame.id for frame in frames))
 
 
 def _quote(frame: Frame) -> str:

@@ -77,6 +77,8 @@ class Shelf:
         self._store = store
         self._redactor = redactor
         self.on_added: list[Listener] = []
+        self.on_superseded: list[Callable[[Frame, str, str], None]] = []
+        """Called inside the transaction with the old frame, and the text and id of the new one."""
         self.on_retired: list[Listener] = []
         """Told the id of a workspace in which a frame was removed or superseded."""
         self.on_noted: list[Callable[[Frame, int], None]] = []
@@ -102,6 +104,14 @@ class Shelf:
                 for listener in self.on_noted:
                     listener(self.get(notes[-1:])[0], len(notes))
         return ids
+
+    def rewrite(self, frame: Frame, draft: Draft) -> None:
+        """Give a frame that Waggle wrote new words, under the same id."""
+        labelled = replace(draft, sensitivity=frame.sensitivity, personal=frame.personal, created_at=frame.created_at)
+        with self._store.transaction():
+            self.remove(frame.workspace_id, [frame.id])
+            self.put(frame.workspace_id, {frame.id: prepare([labelled], self._redactor)[0]})
+            self._store.change("UPDATE frames SET pinned = ? WHERE id = ?", frame.pinned, frame.id)
 
     def put(self, workspace_id: str, rows: Mapping[str, Row]) -> range:
         """Store prepared rows under these ids, and return their `seq`s."""
@@ -168,6 +178,8 @@ class Shelf:
             raise Conflict(f"Frame {old.id} is already superseded; supersede {old.superseded_by} instead.")
         self._store.change("UPDATE frames SET superseded_by = ? WHERE id = ?", new_frame_id, old.id)
         self._tell(self.on_retired, workspace_id)
+        for listener in self.on_superseded:
+            listener(old, draft.content, new_frame_id)
         sensitivity = strictest([draft.sensitivity, old.sensitivity])
         return replace(
             draft, kind=draft.kind or old.kind, sensitivity=sensitivity, personal=draft.personal or old.personal

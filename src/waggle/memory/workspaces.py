@@ -11,12 +11,13 @@ from typing import Annotated
 from pydantic import Field
 
 from waggle.errors import BadInput, Conflict, NotFound
-from waggle.git import git
+from waggle.git import GitFailed, checked_git, git
 from waggle.store import Store
 from waggle.wire import Model, new_id
 
 WorkspaceName = Annotated[str, Field(pattern=r"^[^/\x00-\x1f]{1,200}$")]
 """An id that the user chose."""
+_NO_CHECKOUT = ("not a git repository", "must be run in a work tree", "invalid gitfile format")
 
 
 class Workspace(Model):
@@ -42,8 +43,13 @@ class Place:
 def locate(folder: Path) -> Place:
     if not folder.is_absolute() or not os.path.isdir(folder):
         raise BadInput(f"{folder} is not a folder; give the absolute path of one that exists.")
-    found = git(folder, "rev-parse", "--git-common-dir", "--show-toplevel", "--revs-only", "HEAD")
-    if not found:
+    try:
+        question = ("rev-parse", "--git-common-dir", "--show-toplevel", "--revs-only", "HEAD")
+        found = checked_git(folder, *question, env={"LC_ALL": "C"})
+    except GitFailed as failure:
+        # A repository that git cannot read just now must not pass for a new folder, with no memory and no policy.
+        if _git_entries(str(folder))[1:] and not any(words in str(failure) for words in _NO_CHECKOUT):
+            raise
         folder = folder.resolve()
         return Place(folder, folder, folder)
     common_dir, top, *head = os.fsdecode(found).splitlines()
@@ -94,13 +100,15 @@ class Workspaces:
             return _workspace(row)
         with self._store.transaction():
             row = self._at(place)
-            if row and _is_same_project(row, place):
+            if row and row["birthmark"] == place.birthmark:
                 workspace_id = row["id"]
             else:
-                workspace_id = new_id()
+                known = self._strayed(place) or (row if row and _is_same_project(row, place) else None)
+                workspace_id = known["id"] if known else new_id()
                 self._store.change("UPDATE workspaces SET place = NULL WHERE place = ?", str(place.key))
                 self._store.change(
-                    "INSERT INTO workspaces (id, place, root, checkout) VALUES (?, ?, ?, '')",
+                    "INSERT INTO workspaces (id, place, root, checkout) VALUES (?, ?, ?, '')"
+                    " ON CONFLICT (id) DO UPDATE SET place = excluded.place, root = excluded.root",
                     *(workspace_id, str(place.key), str(place.root)),
                 )
             self._store.change(
@@ -125,6 +133,14 @@ class Workspaces:
             raise Conflict(f"{folder} now holds another project; run Waggle there to open it as a new workspace.")
         return place
 
+    def _strayed(self, place: Place) -> sqlite3.Row | None:
+        """This very repository, from before it was moved or something else stood in its place. A copy is not it."""
+        for known in self._store.rows("SELECT * FROM workspaces WHERE birthmark = ?", place.birthmark):
+            has_left = known["place"] is None or not os.path.exists(known["place"])
+            if has_left and (known["root"] == str(place.root) or _has_last_commit(known, place)):
+                return known
+        return None
+
     def _at(self, place: Place) -> sqlite3.Row | None:
         return self._store.row("SELECT * FROM workspaces WHERE place = ?", str(place.key))
 
@@ -139,8 +155,13 @@ def _is_same_project(known: sqlite3.Row, place: Place) -> bool:
     if known["birthmark"] == place.birthmark:
         return True
     if known["birthmark"] is None:
-        return not git(place.checkout, "remote")  # `git init` in a known folder, as opposed to a clone
-    # A fresh clone or a restored backup of the same repository still has the commit that was seen last.
+        # `git init` in a known folder, as opposed to a clone
+        return b"\nclone: " not in b"\n" + (git(place.checkout, "reflog", "--format=%gs") or b"")
+    return _has_last_commit(known, place)
+
+
+def _has_last_commit(known: sqlite3.Row, place: Place) -> bool:
+    """True of a fresh clone or a restored backup of the same repository."""
     return bool(known["head"]) and git(place.checkout, "cat-file", "-e", f"{known['head']}^{{commit}}") is not None
 
 

@@ -101,6 +101,10 @@ class Records:
         sql = "SELECT run FROM runs WHERE workspace_id = ? AND instr(json_extract(run, '$.frameIds'), ?)"
         return self._runs(sql, workspace_id, frame_id)
 
+    def in_worktree(self, workspace_id: str, site_id: str) -> list[Run]:
+        sql = "SELECT run FROM runs WHERE workspace_id = ? AND json_extract(run, '$.worktreeId') = ?"
+        return self._runs(sql, workspace_id, site_id)
+
     def notes_of(self, run: Run) -> list[str]:
         """The ids of the notes that its result and its sub-agents' results became."""
         rows = self._store.rows("SELECT json_extract(agent, '$.noteId') FROM sub_agents WHERE run_id = ?", run.id)

@@ -14,7 +14,7 @@ from waggle.errors import Conflict, NotFound, WaggleError
 from waggle.executor import Executor, Failure, Job
 from waggle.memory.shelf import Shelf
 from waggle.runs.approvals import Approvals
-from waggle.runs.conclusion import conclude, note_of
+from waggle.runs.conclusion import conclude, labels_from, note_of
 from waggle.runs.lifecycle import Run
 from waggle.runs.live import Live
 from waggle.runs.notifications import notify
@@ -134,6 +134,8 @@ class Supervisor:
         """Keeps trying: a disk that is full now may have room in a minute."""
         status, findings = conclude(work, self.redactor)
         run = work.live.run
+        if quoted := self.shelf.get(work.outcome.quoted_ids):
+            findings |= labels_from(quoted, run)
         # An answer quoted from memory is in memory already.
         note = None if work.executor.profile.questions_only else note_of(run.model_copy(update=findings))
         while True:

@@ -18,6 +18,8 @@ class Work:
     executor: Executor
     outcome: Outcome = field(default_factory=Outcome)
     evidence: list[Evidence] = field(default_factory=list)
+    verifying: bool = False
+    """Whether the last step that it began was the verifier."""
 
     def do(self, job: Job, site: Site | None, worktrees: Worktrees) -> None:
         live, conditions = self.live, self.live.run.conditions
@@ -26,7 +28,7 @@ class Work:
                 with live.watched(for_stalls=False):
                     worktrees.prepare(site, job.env, live)
             except SetupFailed as error:
-                self.outcome = Outcome(failure=Failure(kind="setup", message=str(error)))
+                self.outcome = Outcome(failure=Failure(kind="crashed", message=str(error)))
                 return
             if live.stop.is_set():
                 return
@@ -37,8 +39,12 @@ class Work:
             if self.outcome.failure or live.stop.is_set() or not conditions.verify:
                 return
             live.emit(Notice(text=f"Verifying with `{conditions.verify}`."))
+            self.verifying = True
             with live.watched(for_stalls=False):
                 evidence = verify(conditions.verify, job, live.redactor, live.stop)
+            if live.interruption == "timeout" and not evidence.passed:
+                cause = f"The verifier was ended after {live.timeout_s:g} seconds; allow it more with --timeout."
+                evidence = evidence.model_copy(update={"output": f"{evidence.output}\n{cause}".lstrip()})
             self.evidence.append(evidence)
             if evidence.passed or live.stop.is_set() or not tries_left:
                 return
@@ -48,6 +54,7 @@ class Work:
     def _attempt(self, job: Job) -> None:
         if self.live.stop.is_set():
             return
+        self.verifying = False
         with self.live.watched(for_stalls=self.executor.profile.streams):
             outcome = self.executor.execute(job, self.live)
         before, spent = self.outcome.usage or Usage(), outcome.usage or Usage()

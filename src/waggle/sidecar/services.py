@@ -140,6 +140,8 @@ class Services:
         self.curation = Curation(store, memory.shelf)
         self.conflicts = Conflicts(store, memory.shelf, memory.search)
         self.amending = Amending(store, memory.shelf, self.curation, self.conflicts, self.records)
+        memory.shelf.on_superseded.append(self.amending.retire_stale_results)
+        self.worktrees.on_settled.append(self.amending.record_fate)
         self.erasure = Erasure(store, memory.shelf, self.records)
         memory.shelf.on_added.append(lambda _: self.conflicts.check_new())
         self.importer = Importer(home, store, memory, policies, signals, self.config)

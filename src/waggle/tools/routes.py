@@ -48,6 +48,10 @@ def address(url: str | None) -> Address:
     return Address(host, parts.netloc.rpartition("@")[2].lower())
 
 
+def destination_of_host(name: str) -> str:
+    return _VENDORS.get(name, name)
+
+
 def agreed(candidates: Iterable[Address]) -> Address:
     """The address of a session that could be using any of `candidates`: unknown unless they are all the same."""
     distinct = set(candidates)

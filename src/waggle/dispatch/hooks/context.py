@@ -45,7 +45,7 @@ class Context:
         return "\n".join(filter(None, [notes, MAIL_NOTICE if letters else None])) or None
 
     def _notes(self, seen: Occurrence, session: Session, max_chars: int) -> str | None:
-        shares = self.shares.waiting(seen.workspace_id, seen.tool, MAX_SHARES)
+        shares = self.shares.waiting(seen.workspace_id, seen.tool, SEARCH_DEPTH)
         wanted = [([_as_frame(share, seen.workspace_id) for share in shares], MAX_SHARES)]
         if seen.event.type == "user-prompt-submit" and seen.event.text.strip():
             hits = self.memory.search.find_notes(seen.workspace_id, seen.event.text, SEARCH_DEPTH)
@@ -63,8 +63,8 @@ class Context:
                 if len(write_context([*frames, frame])) <= min(max_chars, MAX_CHARS):
                     frames.append(frame)
                     session.told.append(frame.id)
-        if shares:
-            self.shares.remove(shares)
+        if delivered := [share for share in shares if share.message.id in session.told]:
+            self.shares.remove(delivered)
         if not frames:
             return None
         text = write_context(frames)

@@ -15,6 +15,7 @@ from waggle.egress.gate import Audience
 from waggle.egress.policy import Policies
 from waggle.errors import BadInput
 from waggle.executor import UNKNOWN, Env, Failure
+from waggle.git import GitFailed
 from waggle.memory.workspaces import Workspaces
 from waggle.routing.registry import Registry
 from waggle.runs.records import Records
@@ -89,7 +90,7 @@ class Hooks:
             return None
         try:
             workspace = self.workspaces.around(event.cwd, env.get("WAGGLE_WORKSPACE_ID") or None)
-        except BadInput:
+        except (BadInput, GitFailed):
             return None
         destination = UNKNOWN  # A spooled event comes without the variables that would say.
         if parent_pid is not None and not is_rerouted(load_tools()[tool_id], parent_pid):

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from waggle.egress.policy import Policies
+from waggle.git import GitFailed
 from waggle.memory.workspaces import Place, Workspace, Workspaces, locate
 from waggle.store import Store
 from waggle.tools.paths import real
@@ -51,7 +52,12 @@ class Attribution:
             )
             if known:
                 return self._workspaces.get(known), folder
-        place = locate(above)
+        try:
+            place = locate(above)
+        except GitFailed:  # One repository that git cannot read must not stop the import.
+            sql = "SELECT id FROM workspaces WHERE birthmark IS NOT NULL AND instr(? || '/', place || '/') = 1"
+            known = self._store.value(f"{sql} ORDER BY length(place) DESC LIMIT 1", str(folder))
+            return self._workspaces.get(known) if known else self._workspaces.open(_plain(folder)), folder
         # A home folder that is a repository holds dotfiles, not the projects that once lay beneath it.
         if above != folder and (place.birthmark is None or place.root == self._home):
             place = _plain(folder)

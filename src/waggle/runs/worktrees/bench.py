@@ -51,6 +51,10 @@ class Bench:
             self._update(self._new_files(without))
         return self.id_from("write-tree")
 
+    def ignored(self, without: Collection[str]) -> list[str]:
+        names = fields(self.git("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"))
+        return [name for name in names if not _is_among(name, without)]
+
     def _update(self, names: list[str]) -> None:
         """Not `git add`, which runs git inside a nested repository, under that repository's configuration."""
 

@@ -1,7 +1,7 @@
 """What an agent changed in a worktree."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
@@ -31,6 +31,7 @@ class Diff:
     bench: Bench
     before: str
     after: str
+    leavings: Collection[str]
 
     def files(self) -> list[ChangedFile]:
         kinds = iter(fields(self._compare("-z", "--name-status")))
@@ -44,6 +45,10 @@ class Diff:
             path, status = legible(next(kinds)), _STATUSES.get(kind[0], "modified")
             files.append(ChangedFile(path=path, status=status, added=added, removed=removed, old_path=old_path))
         return files
+
+    def ignored(self) -> list[str]:
+        """What the run made that git ignores. It is never applied."""
+        return [legible(name) for name in self.bench.ignored(without=self.leavings)]
 
     def patch(self, *, binary: bool) -> bytes:
         return self._compare("--binary" if binary else "--patch")
@@ -62,8 +67,8 @@ def diff_of(site: Site) -> Iterator[Diff]:
         record = git_record(site)
         # An ignored file counts if the agent added it on purpose.
         staged = fields(tools.git("ls-files", "-z", index=record / "index")) if record else []
-        after = tools.record(also=staged, without=set(fields(site.leavings.read_bytes())))
-        yield Diff(tools, before.decode().strip(), after)
+        leavings = set(fields(site.leavings.read_bytes()))
+        yield Diff(tools, before.decode().strip(), tools.record(also=staged, without=leavings), leavings)
 
 
 def legible(name: str) -> str:

@@ -117,6 +117,8 @@ class Settling:
     def _settle(self, worktree: Worktree, verdict: Verdict, run: Run | None) -> None:
         site = worktree.site
         self.worktrees.save(worktree.model_copy(update={"state": verdict, "settled_at": now()}))
+        for listener in self.worktrees.on_settled:
+            listener(site, verdict)
         whose = f"{run.executor_id} run {run.id[:8]}" if run else f"worktree {site.id[:8]}"
         metadata = {"worktreeId": site.id} | ({"runId": run.id, "tool": run.executor_id} if run else {})
         activity = Activity(

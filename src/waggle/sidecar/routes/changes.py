@@ -53,6 +53,8 @@ class Changes(Model):
     worktree: Worktree
     files: list[ChangedFile] = []
     file_count: int = 0
+    ignored: list[str] = []
+    """New files and folders that git ignores. They are not applied, and go with the worktree."""
     patch: str = ""
     """For reading: it is cut short, and has no binary files."""
     truncated: bool = False
@@ -112,11 +114,12 @@ def show_diff(run_id: str, settling: Settler) -> Changes:
     if worktree.settled_at:
         return Changes(worktree=worktree)
     with settling.diff(worktree.site.id) as diff:
-        files, patch = diff.files(), diff.patch(binary=False)
+        files, ignored, patch = diff.files(), diff.ignored(), diff.patch(binary=False)
     return Changes(
         worktree=worktree,
         files=files[:MAX_FILES],
         file_count=len(files),
+        ignored=ignored[:MAX_FILES],
         patch=patch[:MAX_PATCH_BYTES].decode(errors="replace"),
         truncated=len(patch) > MAX_PATCH_BYTES or len(files) > MAX_FILES,
         tree=diff.after,

@@ -83,9 +83,8 @@ def settle_conflict(frame_id: str, services: Wired, settlement: Settlement | Non
 def forget(frame_id: str, services: Wired, everywhere: bool = False) -> Forgotten:
     frame = services.memory.shelf.find(frame_id)
     echoes = services.erasure.echoes(frame)
-    erased = [frame, *echoes] if everywhere else [frame]
-    services.erasure.forget(erased)
-    return Forgotten(forgotten=[each.id for each in erased], echoes=[] if everywhere else echoes)
+    erased = services.erasure.forget([frame, *echoes] if everywhere else [frame])
+    return Forgotten(forgotten=erased, echoes=[each for each in echoes if each.id not in erased])
 
 
 @router.get("/api/review")

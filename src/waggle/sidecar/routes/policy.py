@@ -1,12 +1,10 @@
 """What a workspace may send."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
 from fastapi import APIRouter
-from pydantic import Field
 
-from waggle.config import Name
-from waggle.egress.policy import Defaults, Policy
+from waggle.egress.policy import Defaults, Destination, Policy
 from waggle.sidecar.context import Wired
 from waggle.wire import Model
 
@@ -14,7 +12,7 @@ router = APIRouter(tags=["policy"])
 
 
 class Rule(Model):
-    destination: Annotated[Name, Field(max_length=255)]
+    destination: Destination
     action: Literal["allow", "deny", "reset"]
 
 

@@ -85,7 +85,10 @@ class ClaudeReader:
             yield Started(session_id=session_id, model=self._model)
         if (key_source := text_at(init, "apiKeySource")) and contradicts(key_source, self._job.readiness):
             route = self._job.readiness.billing_route
-            message = f"Claude Code was stopped because it was not using {route}, as confirmed; propose the task again."
+            message = (
+                f"Claude Code was stopped because it was not using {route}, as confirmed;"
+                " check its login, then run `waggle executors reset claude-code`."
+            )
             self._fatal = Failure(kind="auth", message=message)
             yield self._fatal
         match init.get("mcp_servers"):

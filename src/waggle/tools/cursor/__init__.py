@@ -3,5 +3,11 @@
 from waggle.tools.tool import Tool
 
 TOOL = Tool(
-    "cursor", "Cursor", __name__, rank=3, session_variables=("CURSOR_AGENT",), skill_folders=("~/.cursor/skills",)
+    "cursor",
+    "Cursor",
+    __name__,
+    rank=3,
+    session_variables=("CURSOR_AGENT",),
+    skill_folders=("~/.cursor/skills",),
+    is_destination=True,
 )
