@@ -1,6 +1,7 @@
 """Starting, stopping and checking on the sidecar."""
 
 import contextlib
+import gc
 from collections.abc import Iterator
 
 import click
@@ -26,6 +27,7 @@ def down() -> None:
 @click.option("--on-demand", is_flag=True, hidden=True, help="Started by a command or a hook, not by the user.")
 def serve(on_demand: bool) -> None:
     """Run the sidecar in the foreground."""
+    gc.disable()  # until it is up: collecting during the imports makes the start a seventh slower
     from waggle.sidecar.server import serve
 
     home = Home()

@@ -70,6 +70,7 @@ def serve(home: Home) -> None:
         stack.callback(home.address.unlink, missing_ok=True)
         print(f"Waggle {__version__} is listening on {services.url}", file=sys.stderr, flush=True)
         gc.freeze()  # What is loaded by now lives for ever, and need not be walked at every collection.
+        gc.enable()
         _Server(config, services).run([tcp, private])
 
 
