@@ -94,7 +94,7 @@ def set_scene(user, claude):
     signal(user, "broadcast", "skill_share", name="replay-a-webhook", content="Find the event, then post it again.")
     signal(user, "broadcast", "discovery", topic="The VAT table has no entry for Norway", tool="codex")
     signal(user, "broadcast", "discovery", topic="Staging's certificate expires today", priority="critical")
-    proposal = user.propose("Add a test for the invoice export's rounding", preferredExecutorId="claude-code")
+    proposal = user.propose("Add a test for German invoice numbers", preferredExecutorId="claude-code")
     receipt = user.api.get("/api/receipts").json()["receipts"][0]
     return [
         ("home", {}),

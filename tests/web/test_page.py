@@ -210,6 +210,48 @@ def test_the_feed_outlives_the_sidecar_and_the_login_and_steals_nothing(waggle, 
     assert [entry["acknowledged"] for entry in waggle.feed("waggle-dance:discovery")] == [False, True, False]
 
 
+def test_many_tabs_stay_live_when_the_one_with_the_stream_closes(waggle, tab):
+    tabs = [Tab(tab.page.context, waggle) for _ in range(8)]
+    for each in tabs:
+        each.open("activity")
+    tabs.pop(0).page.close()
+
+    signal(waggle, "broadcast", "discovery", topic="seen everywhere")
+
+    for each in tabs:
+        each.sees("seen everywhere")
+
+
+def test_a_stranger_is_told_how_to_log_in_and_the_owner_opens_a_folder(waggle, tab):
+    page = tab.page
+    page.goto(tab.address("home") + "#code=spent")
+    tab.sees("Log in from your terminal")
+    page.goto(tab.link())
+    page.get_by_label("Workspace: project").click()
+    tab.press("Open another folder")
+    assert tab.serious_findings() == []
+
+    page.get_by_label("Folder").fill(str(waggle.repository("other")))
+    tab.press("Open")
+
+    expect(page).to_have_title("Home · other · Waggle")
+
+
+def test_a_task_can_go_without_memory(waggle, claude, tab):
+    waggle.remember("The login test flakes since the zeppelin upgrade")
+    page = tab.open("ask", q="why does the login test flake?")
+    page.get_by_text("No memory").click()
+    tab.press("Propose")
+    tab.sees("Sending 0 workspace memories")
+
+    proposal = waggle.propose("why does the login test flake?", preferredExecutorId="claude-code")
+    tab.open("ask", proposal=proposal["routeDecisionId"])
+    tab.sees("zeppelin")
+    tab.press("Run without memory")
+    tab.sees("Completed")
+    assert "zeppelin" not in claude.starts[0]["message"]
+
+
 def test_hostile_text_stays_text(waggle, claude, tab):
     waggle.commit("Start")
     claude.behave(f"open('<b id=planted>.html', 'w').write({HOSTILE!r}); finish({HOSTILE!r})")

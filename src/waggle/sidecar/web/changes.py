@@ -1,4 +1,4 @@
-"""A tab's one stream. It says only that something has changed, so there is nothing in it to miss."""
+"""The page's one stream. It says only that something has changed, so there is nothing in it to miss."""
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence

@@ -1,4 +1,4 @@
-// The tab's one stream. Each event means "look again", so a screen is whole after any gap.
+// The one stream. Each event means "look again", so a screen is whole after any gap.
 
 import { isSettled, show } from "./router.js";
 import { request } from "./session.js";
@@ -7,6 +7,7 @@ const RETRY_MS = 1000;
 const HIDDEN_MS = 15000;
 const POLL_MS = 400;
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+const tabs = new BroadcastChannel("stream");
 let isStale = false;
 let isRefreshing = false;
 
@@ -25,22 +26,37 @@ async function refresh() {
   isRefreshing = false;
 }
 
-export async function follow() {
+/** A browser has only six connections to a host, so one visible tab holds the stream and tells the others. */
+export function follow() {
+  let turn;
+  const takeTurn = () => {
+    turn?.abort();
+    if (document.hidden) return;
+    const { signal } = (turn = new AbortController());
+    navigator.locks.request("stream", { signal }, () => relay(signal)).catch(() => {});
+    refresh();
+  };
+  document.addEventListener("visibilitychange", takeTurn);
+  takeTurn();
+  tabs.onmessage = () => document.hidden || refresh();
+  setInterval(() => document.hidden && refresh(), HIDDEN_MS); // for the count in its title
   setInterval(() => document.querySelector("[data-poll]") && refresh(), POLL_MS);
-  for (;;) {
-    const turn = new AbortController();
-    document.addEventListener("visibilitychange", () => turn.abort(), { signal: turn.signal });
-    // A browser has six connections to a host. A hidden tab gives its own up, and only keeps its title's count fresh.
-    await (document.hidden ? refresh() : listen(turn.signal).catch(() => {}));
-    if (!turn.signal.aborted) {
-      const aborted = new Promise((resolve) => turn.signal.addEventListener("abort", resolve));
-      await Promise.race([aborted, sleep(document.hidden ? HIDDEN_MS : RETRY_MS)]);
+}
+
+async function relay(signal) {
+  while (!signal.aborted) {
+    try {
+      const reader = (await request("/page/stream", { signal })).body.getReader();
+      while (!(await reader.read()).done) announce();
+    } catch {
+      if (signal.aborted) return;
     }
-    turn.abort();
+    announce(); // Each tab finds out for itself what is wrong, and says so.
+    await sleep(RETRY_MS);
   }
 }
 
-async function listen(signal) {
-  const reader = (await request("/page/stream", { signal })).body.getReader();
-  while (!(await reader.read()).done) refresh();
+function announce() {
+  tabs.postMessage("changed");
+  refresh();
 }

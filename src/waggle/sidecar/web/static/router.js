@@ -23,11 +23,11 @@ export async function arrive() {
   await show();
   const arrived = [...app.querySelectorAll("main, [data-focus]")].filter((each) => !before.has(each));
   app.querySelector(".switcher")?.removeAttribute("open");
-  if (arrived[0]?.matches("main")) scrollTo(0, 0);
+  if (arrived[0]?.matches("main")) scrollTo(0, app.querySelector("[data-follow]") ? document.body.scrollHeight : 0);
   const target = arrived.at(-1);
   if (!target || (target.matches("main") && !before.size)) return;
   const { top } = target.getBoundingClientRect();
-  target.focus({ preventScroll: top >= 0 && top < innerHeight / 2 });
+  target.focus({ preventScroll: target.matches("main") || (top >= 0 && top < innerHeight / 2) });
 }
 
 export async function show() {
