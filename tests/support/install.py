@@ -2,6 +2,7 @@
 
 import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 from support.components import MODEL_CACHE, ROOT
 from support.install_browser import install_axe
@@ -22,9 +23,13 @@ def compile_secret_rules():
     Redactor(ROOT / "rules").warm()
 
 
+def attempt(step):
+    try:
+        step()
+    except Exception as error:
+        print(f"Could not {step.__name__.replace('_', ' ')}: {error}", file=sys.stderr)
+
+
 if __name__ == "__main__":
-    for step in (*STEPS, install_axe, download_models, compile_secret_rules):
-        try:
-            step()
-        except Exception as error:
-            print(f"Could not {step.__name__.replace('_', ' ')}: {error}", file=sys.stderr)
+    with ThreadPoolExecutor(4) as pool:
+        pool.map(attempt, (*STEPS, install_axe, download_models, compile_secret_rules))
