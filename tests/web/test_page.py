@@ -252,6 +252,60 @@ def test_a_task_can_go_without_memory(waggle, claude, tab):
     assert "zeppelin" not in claude.starts[0]["message"]
 
 
+def test_a_failed_check_and_a_limit_each_offer_the_next_step(waggle, claude, tab):
+    waggle.commit("Start")
+    claude.behave("open('a.txt', 'w').write('a'); finish()")
+    checked = waggle.wait_for(start(waggle, "write a", access="workspace-write", verify="echo two errors; exit 1"))
+    tab.open("run", id=checked["id"])
+    tab.sees("Verifier failed")
+    tab.press("Review the changes")
+    tab.press("Apply to my files")
+    tab.sees("failed their check")
+    tab.press("Not now")
+    tab.press("Discard")
+    tab.press("Discard them")
+    tab.sees("These changes were discarded")
+    assert not (waggle.project / "a.txt").exists()
+
+    claude.behave("hit_limit(time.time() + 3600)")
+    page = tab.open("run", id=waggle.wait_for(start(waggle, "explain a"))["id"])
+    page.get_by_role("button", name="Wait until").click()
+    tab.sees("It goes on by itself")
+    tab.open("ask", proposal=waggle.propose("fix b", access="workspace-write")["routeDecisionId"])
+    tab.sees("No executor can take this task")
+    tab.open("home")
+    tab.press("Reset")
+    expect(page.locator("#executor-claude-code")).to_contain_text("Ready")
+
+
+def test_the_queues_and_schedules_are_worked_through(waggle, claude, tab):
+    set_scene(waggle, claude)
+    page = tab.open("memory", tab="conflicts")
+    tab.press("Keep this")
+    tab.sees("No conflicts")
+    tab.press("Skills")
+    tab.press("Approve")
+    tab.press("Install in Claude Code")
+    tab.sees("Remove from Claude Code")
+
+    tab.open("room")
+    tab.press("Cancel")
+    tab.sees("Cancelled")
+    tab.press("Run now")
+    expect(page.locator(".tick")).to_have_count(1)
+    tab.press("Pause")
+    tab.sees("Paused")
+
+    waggle("propose", "why is the export slow?", "--executor", "claude-code", env={"CLAUDECODE": "1"})
+    page.keyboard.type("gh")
+    page.get_by_role("link", name="proposes a run").click()
+    tab.sees("Asked for by claude-code")
+    tab.press("Dismiss")
+    page.get_by_label("Task").wait_for()
+    page.go_back()
+    tab.sees("already rejected")
+
+
 def test_hostile_text_stays_text(waggle, claude, tab):
     waggle.commit("Start")
     claude.behave(f"open('<b id=planted>.html', 'w').write({HOSTILE!r}); finish({HOSTILE!r})")

@@ -34,7 +34,8 @@ async function call(line, body) {
 }
 
 async function act(element, submitter) {
-  if (element.ariaBusy || !isSettled()) return;
+  // Until the card has caught up with the URL, its buttons would still send a memory that was just removed.
+  if (element.ariaBusy || (element.closest(".proposal") && !isSettled())) return;
   // Read before the question, since the screen may change behind it.
   const asked = { ...element.dataset };
   const body = bodyOf(element, submitter);
