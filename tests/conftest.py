@@ -2,6 +2,7 @@ import signal
 
 import pytest
 from hypothesis import settings
+
 from support.hooked import HookedSession
 from support.model_server import ModelServer
 from support.stand_in import StandIn

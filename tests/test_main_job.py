@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import pexpect
 import psutil
 import pytest
+
 from support.model_server import Hang, Read, Refuse, Say, Shell, UsageLimit, Write
 from support.vendors import INSTALLERS
 

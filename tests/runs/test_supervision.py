@@ -4,6 +4,7 @@ import json
 import signal
 
 import pytest
+
 from support.user import eventually, is_alive
 
 TASK = "fix the billing export"

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.components import ROOT
 
+from support.components import ROOT
 from waggle.scan.secrets import MARK, Redactor
 
 
