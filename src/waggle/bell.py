@@ -11,6 +11,12 @@ class Bell:
     def __init__(self) -> None:
         self._loop: asyncio.AbstractEventLoop | None = None
         self._listeners: set[asyncio.Event] = set()
+        self.is_last = False
+
+    def ring_out(self) -> None:
+        """The sidecar is stopping, and should not have to wait for a listener."""
+        self.is_last = True
+        self.ring()
 
     def ring(self) -> None:
         if self._loop and self._listeners:

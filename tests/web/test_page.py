@@ -93,6 +93,13 @@ def test_a_writing_run_is_confirmed_twice_approved_and_applied(waggle, claude, t
     tab.sees("These changes were applied")
     assert ((waggle.project / "a.py").read_text(), waggle.json("runs", "show")["result"]) == ("two = 2\n", "allow")
 
+    page.get_by_role("link", name="Transcript").click()
+    tab.press("Good")
+    tab.sees("Undo")
+    assert waggle.json("runs", "show")["rating"] == "good"
+    assert waggle.json("runs", "rate", "bad")["rating"] == "bad"
+    expect(page.locator("#rating")).to_contain_text("Bad")
+
 
 def test_memory_is_written_found_edited_classified_and_forgotten(waggle, tab):
     waggle.remember("The invoice template is yellow")

@@ -93,6 +93,17 @@ def wait(run_id: str | None, as_json: bool) -> None:
     show(run, as_json, lambda _: [f"Run {run['id'][:8]} will go on at {when(run['resumesAt'])} UTC."])
 
 
+@runs.command()
+@click.argument("run_id", nargs=-1, metavar="[RUN_ID]")
+@click.argument("rating", type=click.Choice(["good", "bad"], case_sensitive=False))
+@json_option
+def rate(run_id: tuple[str, ...], rating: str, as_json: bool) -> None:
+    """Record what you thought of a run."""
+    client = Client()
+    run = client.post(f"{run_path(client, ' '.join(run_id) or None)}/rating", {"rating": rating})["run"]
+    show(run, as_json, lambda _: [f"Run {run['id'][:8]} is rated {rating}."])
+
+
 for _command in RUN_COMMANDS:
     runs.add_command(_command)
 

@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+from waggle.bell import Bell
 from waggle.dispatch.plan import Plan
 from waggle.dispatch.request import Request
 from waggle.errors import Conflict, NotFound
@@ -21,6 +22,8 @@ class Waiting(Model):
 class Plans:
     def __init__(self, store: Store) -> None:
         self._store = store
+        self.bell = Bell()
+        """Rung for each proposal that an agent leaves."""
 
     def add(self, plan: Plan, request: Request) -> None:
         with self._store.transaction():
@@ -31,6 +34,8 @@ class Plans:
                 *(plan.id, plan.workspace_id, plan.asked_by, to_micros(plan.expires_at)),
                 *(request.model_dump_json(), plan.model_dump_json()),
             )
+            if plan.asked_by != "user":
+                self._store.after_commit(self.bell.ring)
 
     def request(self, prefix: str) -> tuple[str, str, Request]:
         """The id, author and request of a proposal that is still open, even if its plan is out of date."""

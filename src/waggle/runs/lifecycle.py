@@ -24,6 +24,8 @@ TRANSITIONS: dict[Status, frozenset[Status]] = {
     "interrupted": frozenset(),
 }
 
+Rating = Literal["good", "bad"]
+
 
 class Conditions(Model):
     """What a run was confirmed under, and a continuation of it keeps."""
@@ -90,6 +92,8 @@ class Run(Model):
     failure: Failure | None = None
     verification: Literal["passed", "failed", "none"] = "none"
     evidence: list[Evidence] = []
+    rating: Rating | None = None
+    """What the user thought of it."""
     usage: Usage = Usage()
     cost: Cost = Cost()
     resumes_at: datetime | None = None

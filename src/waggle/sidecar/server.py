@@ -84,6 +84,7 @@ class _Server(uvicorn.Server):
         self._services.workflows.stop()
         # Runs end first, so that whoever follows one is told how it ended.
         await asyncio.to_thread(self._services.supervisor.shut_down)
+        self._services.signals.bell.ring_out()
         await super().shutdown(sockets)
 
 

@@ -37,5 +37,5 @@ def screen(workspace_id: str, name: str, request: Request, services: Wired) -> R
 
 @router.get("/stream")
 async def stream(services: Wired) -> StreamingResponse:
-    bells = [services.signals.bell, services.records.bell, services.sub_agents.bell]
+    bells = [services.signals.bell, services.records.bell, services.sub_agents.bell, services.plans.bell]
     return StreamingResponse(changes(bells), media_type="text/event-stream", headers=HEADERS)

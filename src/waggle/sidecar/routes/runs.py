@@ -1,11 +1,12 @@
-"""Reading, following and cancelling runs."""
+"""Reading, following, cancelling and rating runs."""
 
 from typing import Annotated
 
 from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 
-from waggle.runs.lifecycle import Run
+from waggle.errors import Conflict
+from waggle.runs.lifecycle import Rating, Run
 from waggle.sidecar import sse
 from waggle.sidecar.context import Wired
 from waggle.wire import Model
@@ -17,6 +18,10 @@ PAGE = 100
 
 class OneRun(Model):
     run: Run
+
+
+class Opinion(Model):
+    rating: Rating | None
 
 
 class Runs(Model):
@@ -57,3 +62,11 @@ def follow_run(run_id: str, services: Wired, after: sse.LastEventId = None, wait
 @router.post("/api/runs/{run_id}/cancel")
 def cancel_run(run_id: str, services: Wired) -> OneRun:
     return OneRun(run=services.supervisor.cancel(services.records.find(run_id)))
+
+
+@router.post("/api/runs/{run_id}/rating")
+def rate_run(run_id: str, opinion: Opinion, services: Wired) -> OneRun:
+    run = services.records.find(run_id)
+    if not run.ended:
+        raise Conflict(f"Run {run.id[:8]} is still under way; rate it once it has ended.")
+    return OneRun(run=services.records.update(run.id, rating=opinion.rating))

@@ -8,7 +8,7 @@ from waggle.bell import Bell
 from waggle.sidecar.sse import event
 
 TICK_S = 3
-"""For what rings no bell: an agent's proposal, a launched tool's exit, the passing of time."""
+"""For what rings no bell: a launched tool's exit, the passing of time."""
 PAUSE_S = 0.02
 
 
@@ -16,7 +16,7 @@ async def changes(bells: Sequence[Bell]) -> AsyncIterator[str]:
     with ExitStack() as stack:
         listeners = [stack.enter_context(bell.listen()) for bell in bells]
         name = "connected"
-        while True:
+        while not any(bell.is_last for bell in bells):
             for listener in listeners:
                 listener.clear()
             yield event(name, "{}")
