@@ -55,7 +55,7 @@ def test_forgetting_takes_the_results_that_repeat_a_note_and_spares_others(waggl
     runs = []
     for answer in ("The heron queue is owned by the kumquat team.", "All tests pass.", "Fixed it. All tests pass."):
         claude.behave(f"finish({answer!r})")
-        runs.append(waggle.json(*RUN))
+        runs.append(waggle.json(*RUN, *(["--no-memory"] if runs else [])))
 
     waggle("forget", note, "--yes")
     waggle("forget", runs[1]["noteId"], "--yes")

@@ -12,8 +12,8 @@ from waggle.store import Store
 
 FORGOTTEN = "[This result held a memory that has been forgotten.]"
 MIN_TRACE_CHARS, MAX_TRACE_CHARS = 12, 120
-MIN_RESULT_TRACE_CHARS = 40
-"""Unrelated runs end with the same stock phrases."""
+STOCK_PHRASE_CHARS = 40
+"""Unrelated runs may well end with the same result, if it is no longer than this."""
 BATCH = 2000
 
 # Each statement takes the workspace, then the frame's id or its trace, as plain text and as it looks inside JSON.
@@ -26,9 +26,16 @@ _COPIES = (
     "UPDATE sessions SET session = json_remove(session, '$.journal')"
     " WHERE workspace_id = ?1 AND instr(json_extract(session, '$.journal'), ?3)",
     "DELETE FROM shares WHERE workspace_id = ?1 AND instr(message, ?3)",
-    "DELETE FROM run_events WHERE run_id IN (SELECT id FROM runs WHERE workspace_id = ?1)"
+)
+# These also take the frame's id if only the runs that made it or were given it are to be searched, and else "".
+_RUNS = (
+    "SELECT id FROM runs WHERE workspace_id = ?1 AND (instr(json_extract(run, '$.noteId', '$.frameIds'), ?4)"
+    " OR id IN (SELECT run_id FROM sub_agents WHERE json_extract(agent, '$.noteId') = ?4))"
+)
+_COPIES_IN_RUNS = (
+    f"DELETE FROM run_events WHERE run_id IN ({_RUNS})"
     " AND (instr(event, ?3) OR run_id IN (SELECT id FROM runs WHERE json_extract(run, '$.noteId') = ?2))",
-    f"UPDATE runs SET run = json_set(run, '$.result', '{FORGOTTEN}') WHERE workspace_id = ?1"
+    f"UPDATE runs SET run = json_set(run, '$.result', '{FORGOTTEN}') WHERE id IN ({_RUNS})"
     " AND json_extract(run, '$.result') IS NOT NULL AND (instr(json_extract(run, '$.result'), ?2)"
     # A result that became no note is a quotation of its frames.
     " OR coalesce(json_extract(run, '$.noteId') = ?2, instr(json_extract(run, '$.frameIds'), ?3)))",
@@ -58,11 +65,8 @@ class Erasure:
                 self.shelf.forget([frame for frame in frames if frame.workspace_id == workspace_id])
             for frame in frames:
                 # An unreviewed note has never left, so rejecting thousands searches for none.
-                for mark in _marks(frame) if frame.reviewed or len(frames) == 1 else ():
-                    for statement in _COPIES:
-                        self.store.change(
-                            statement, frame.workspace_id, mark, json.dumps(mark, ensure_ascii=False)[1:-1]
-                        )
+                if frame.reviewed or len(frames) == 1:
+                    self._erase_copies(frame)
         self._scrub_files()
         return [frame.id for frame in frames]
 
@@ -92,6 +96,16 @@ class Erasure:
         self._scrub_files()
         return len(ids)
 
+    def _erase_copies(self, frame: Frame) -> None:
+        trace = _trace(frame)
+        is_stock = frame.origin == "run" and len(trace or "") < STOCK_PHRASE_CHARS
+        for mark in _marks(frame):
+            values = frame.workspace_id, mark, json.dumps(mark, ensure_ascii=False)[1:-1]
+            for statement in _COPIES:
+                self.store.change(statement, *values)
+            for statement in _COPIES_IN_RUNS:
+                self.store.change(statement, *values, frame.id if is_stock and mark == trace else "")
+
     def _results_repeating(self, frame: Frame) -> list[Frame]:
         """They would take its words into the next brief."""
         runs, trace = self.records.briefed_with(frame.workspace_id, frame.id), _trace(frame)
@@ -115,5 +129,4 @@ def _trace(frame: Frame) -> str | None:
     """The stretch of a frame by which a copy is known: the start of its longest line. A short one could be anyone's."""
     lines = (frame.content.partition("\nResult: ")[2] if frame.origin == "run" else frame.content).splitlines()
     longest = max(map(str.strip, lines), key=len, default="")
-    shortest = MIN_RESULT_TRACE_CHARS if frame.origin == "run" else MIN_TRACE_CHARS
-    return longest[:MAX_TRACE_CHARS] if len(longest) >= shortest else None
+    return longest[:MAX_TRACE_CHARS] if len(longest) >= MIN_TRACE_CHARS else None
