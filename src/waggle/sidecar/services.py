@@ -141,7 +141,7 @@ class Services:
         self.conflicts = Conflicts(store, memory.shelf, memory.search)
         self.amending = Amending(store, memory.shelf, self.curation, self.conflicts, self.records)
         memory.shelf.on_superseded.append(self.amending.retire_stale_results)
-        self.worktrees.on_settled.append(self.amending.record_fate)
+        self.settling = Settling(self.worktrees, self.records, signals, self.amending.record_fate)
         self.erasure = Erasure(store, memory.shelf, self.records)
         memory.shelf.on_added.append(lambda _: self.conflicts.check_new())
         self.importer = Importer(home, store, memory, policies, signals, self.config)
@@ -158,8 +158,7 @@ class Services:
     def warm_up(self) -> None:
         self.waits.recover()
         self.openings.sweep()
-        sweep = Settling(self.worktrees, self.records, self.signals).sweep
-        threading.Thread(target=sweep, name="worktrees", daemon=True).start()
+        threading.Thread(target=self.settling.sweep, name="worktrees", daemon=True).start()
         self.workflows.recover()
         self.schedules.recover()
         threading.Thread(target=self.redactor.warm, name="secret-rules", daemon=True).start()

@@ -4,7 +4,6 @@ import contextlib
 import os
 import threading
 from collections import defaultdict
-from collections.abc import Callable
 
 from waggle.errors import Conflict, WaggleError
 from waggle.executor import Control, Env
@@ -13,7 +12,7 @@ from waggle.memory.workspaces import Place, Workspace
 from waggle.runs.worktrees import making
 from waggle.runs.worktrees.diffs import ChangedFile, diff_of
 from waggle.runs.worktrees.setups import Setups
-from waggle.runs.worktrees.site import Setup, SetupFailed, Site, Verdict, Worktree, worktrees_folder
+from waggle.runs.worktrees.site import Setup, SetupFailed, Site, Worktree, worktrees_folder
 from waggle.settings import Home
 from waggle.store import Store
 from waggle.tools.paths import real
@@ -27,7 +26,6 @@ class Worktrees:
         self.setups = Setups(store)
         self.turns: defaultdict[str, threading.RLock] = defaultdict(threading.RLock)
         """By site: held while it is made, settled or removed."""
-        self.on_settled: list[Callable[[Site, Verdict], None]] = []
         self.applying = threading.Lock()
         """Two worktrees must not be merged into one checkout at the same time."""
 

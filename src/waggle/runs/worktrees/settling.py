@@ -1,7 +1,7 @@
 """Showing, applying and discarding a worktree's changes, and clearing away what is no longer wanted."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
@@ -12,7 +12,7 @@ from waggle.runs.records import Records
 from waggle.runs.worktrees.diffs import ChangedFile, Diff, diff_of
 from waggle.runs.worktrees.keeper import Worktrees
 from waggle.runs.worktrees.merging import merge
-from waggle.runs.worktrees.site import Verdict, Worktree
+from waggle.runs.worktrees.site import Site, Verdict, Worktree
 from waggle.signals.log import Activity, SignalLog
 from waggle.wire import now
 
@@ -26,6 +26,7 @@ class Settling:
     worktrees: Worktrees
     records: Records
     signals: SignalLog
+    on_settled: Callable[[Site, Verdict], None]
 
     def find(self, prefix: str) -> tuple[Worktree, Run | None]:
         """By a run's id or by its own, which is the only way once a purge has erased the run."""
@@ -117,8 +118,7 @@ class Settling:
     def _settle(self, worktree: Worktree, verdict: Verdict, run: Run | None) -> None:
         site = worktree.site
         self.worktrees.save(worktree.model_copy(update={"state": verdict, "settled_at": now()}))
-        for listener in self.worktrees.on_settled:
-            listener(site, verdict)
+        self.on_settled(site, verdict)
         whose = f"{run.executor_id} run {run.id[:8]}" if run else f"worktree {site.id[:8]}"
         metadata = {"worktreeId": site.id} | ({"runId": run.id, "tool": run.executor_id} if run else {})
         activity = Activity(

@@ -23,7 +23,7 @@ Line = Annotated[str, StringConstraints(max_length=4000, pattern=r"^[^\x00]*$")]
 
 
 async def _settling(services: Wired) -> Settling:
-    return Settling(services.worktrees, services.records, services.signals)
+    return services.settling
 
 
 Settler = Annotated[Settling, Depends(_settling)]

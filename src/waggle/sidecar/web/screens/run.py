@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from waggle.runs.worktrees.settling import Settling
 from waggle.sidecar.routes.changes import show_diff
 from waggle.sidecar.web.diffs import read_patch
 from waggle.sidecar.web.visit import Context, Visit
@@ -62,7 +61,7 @@ def run(visit: Visit) -> Context:
 
 def diff(visit: Visit) -> Context:
     services = visit.services
-    changes = show_diff(visit.text("id"), Settling(services.worktrees, services.records, services.signals))
+    changes = show_diff(visit.text("id"), services.settling)
     return {"changes": changes, "files": read_patch(changes.patch), "run": services.records.find(visit.text("id"))}
 
 
