@@ -35,6 +35,12 @@ def sentences(seed):
         yield " ".join(chance.choices(words, k=chance.randint(6, 18))).capitalize() + "."
 
 
+def add_notes(user, text, count):
+    for _ in range(count // 1000):
+        frames = [{"content": next(text)} for _ in range(1000)]
+        user.post("/api/memory/frames", 201, workspaceId=user.workspace_id, frames=frames)
+
+
 def side_by_side(rounds, **contenders):
     """Milliseconds per call of each contender. They take turns, so that a busy spell hits them all alike."""
     samples = {name: [] for name in contenders}

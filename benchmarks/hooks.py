@@ -5,7 +5,7 @@ import statistics
 import sys
 import uuid
 
-from harness import scratch_user, sentences, side_by_side, summary
+from harness import add_notes, scratch_user, sentences, side_by_side, summary
 
 from support.hooked import HookedSession
 
@@ -27,9 +27,7 @@ def main():
     with scratch_user() as user:
         user.use_embedding_model()
         user.commit("Start")
-        for _ in range(NOTES // 1000):
-            frames = [{"content": next(text)} for _ in range(1000)]
-            user.post("/api/memory/frames", 201, workspaceId=user.workspace_id, frames=frames)
+        add_notes(user, text, NOTES)
         user.wait_until_indexed()
         session = HookedSession(user)
 

@@ -5,7 +5,7 @@ import sys
 import time
 
 import psutil
-from harness import scratch_user, sentences, side_by_side, summary
+from harness import add_notes, scratch_user, sentences, side_by_side, summary
 
 from support.mcp_pipe import Pipe, request, tool_call
 
@@ -25,9 +25,7 @@ def main():
     with scratch_user() as user:
         user.use_embedding_model()
         user.commit("Start")
-        for _ in range(NOTES // 1000):
-            frames = [{"content": next(text)} for _ in range(1000)]
-            user.post("/api/memory/frames", 201, workspaceId=user.workspace_id, frames=frames)
+        add_notes(user, text, NOTES)
         user.wait_until_indexed()
 
         bare = side_by_side(50, python=lambda: subprocess.run([sys.executable, "-c", "pass"], env=user.env))

@@ -17,7 +17,7 @@ from datetime import timedelta
 from pathlib import Path
 
 import psutil
-from harness import scratch_user, sentences, side_by_side
+from harness import add_notes, scratch_user, sentences, side_by_side
 
 from support.histories import LONG_AGO, as_lines, project_folder, write
 from support.hooked import HookedSession
@@ -141,9 +141,7 @@ def main():
             if options.only_import:
                 return
 
-            for _ in range(NOTES // 1000):
-                frames = [{"content": next(text)} for _ in range(1000)]
-                user.post("/api/memory/frames", 201, workspaceId=user.workspace_id, frames=frames)
+            add_notes(user, text, NOTES)
             if not options.no_idle:
                 eventually(lambda: not user.json("status")["indexing"]["pending"] or time.sleep(5), timeout_s=36_000)
 
