@@ -28,7 +28,7 @@ STARTING_VARIABLES = (
 BULKY_FIELDS = ("tool_response", "tool_output", "conversation_history", "request", "result", "user_email")
 MAX_SPOOLED = 10_000
 MARK = "[REDACTED]"
-_ADDRESS = re.compile(r"(?i)(id|key|path|file|dir|cwd|url|model)$")
+_ADDRESS = re.compile(r"(?i)(id|session_?key|path|file|dir|cwd|url|model)$")
 _LONG_WORD = re.compile(r"[A-Za-z0-9+_-]{20,}")
 
 

@@ -127,7 +127,9 @@ def test_a_token_is_masked_before_it_is_spooled(waggle):
     waggle("up", "--no-open")
     waggle.kill_sidecar()
 
-    HookedSession(waggle, env={"WAGGLE_AUTOSTART": "0"}).prompt(f"push {commit} with {token}")
+    session = HookedSession(waggle, env={"WAGGLE_AUTOSTART": "0"})
+    session.prompt(f"push {commit} with {token}")
+    session.fire("PreToolUse", tool_name="deploy", tool_input={"api_key": token})
 
     assert token.encode() not in waggle.stored_bytes()
     assert eventually(lambda: waggle.recall("push")) == [f"push {commit} with [REDACTED]"]
