@@ -53,9 +53,9 @@ class Amending:
                 if not note.superseded_by and (draft := note_of(run, verdict)):
                     self.shelf.rewrite(note, draft)
 
-    def retire_stale_results(self, old: Frame, new_text: str, new_id: str) -> None:
+    def retire_stale_results(self, old: Frame, new: Draft, new_id: str) -> None:
         """A result goes with a note that its run was given, if it repeats a word that the note's successor dropped."""
-        dropped = _words(old.content) - _words(new_text)
+        dropped = _words(old.content) - _words(new.content)
         for run in self.records.briefed_with(old.workspace_id, old.id):
             for note in self.shelf.get(self.records.notes_of(run)):
                 if not note.superseded_by and dropped & _words(note.content.partition("Result: ")[2]):

@@ -1,7 +1,8 @@
 """Proposing and confirming. Confirming runs every gate again, and never the search."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass, field
 from functools import partial
 
 from waggle.config import Config, read_toml
@@ -21,7 +22,7 @@ from waggle.memory import Memory
 from waggle.memory.frames import Frame, strictest
 from waggle.routing.gates import rejections
 from waggle.routing.registry import Registry
-from waggle.runs.lifecycle import Run
+from waggle.runs.lifecycle import Run, Starter
 from waggle.runs.records import Records
 from waggle.runs.supervisor import Launch, Supervisor
 from waggle.scan.secrets import Redactor
@@ -43,6 +44,8 @@ class Proposals:
     plans: Plans
     records: Records
     supervisor: Supervisor
+    admissions: list[Callable[[Run], AbstractContextManager[None]]] = field(default_factory=list)
+    """Each is entered before a run is recorded, may take its time, and raises to keep the run from starting."""
 
     def propose(self, request: Request, env: Env, asked_by: str = "user") -> Proposal:
         request = request.cleaned(self.redactor)
@@ -74,6 +77,7 @@ class Proposals:
         *,
         allow_write: bool,
         unattended: bool = False,
+        started_by: Starter | None = None,
         waiting: Run | None = None,
         claim: Callable[[Run], None] | None = None,
     ) -> Run:
@@ -90,7 +94,7 @@ class Proposals:
         earlier = self.records.find(request.continues) if request.continues else None
         run = _run(
             waiting.id if waiting else new_id(), plan.without(removed, terms), request, terms, readiness, earlier
-        )
+        ).model_copy(update={"started_by": started_by})
         job = Job(
             run_id=run.id,
             workspace_id=plan.workspace_id,
@@ -110,8 +114,11 @@ class Proposals:
         observe = partial(self.registry.observe, terms.id, readiness, env)
         launch = Launch(run, self.registry.executor(terms.id), job, plan.site, config.runs, unattended, observe)
         handoff_now = self.planner.handoff(request, earlier) if terms.handoff else []
-        # One transaction: nothing can be forgotten or denied between the last check and the receipt.
-        with self.store.transaction():
+        with ExitStack() as stack:
+            for admission in self.admissions:
+                stack.enter_context(admission(run))
+            # One transaction: nothing can be forgotten or denied between the last check and the receipt.
+            stack.enter_context(self.store.transaction())
             self.plans.confirm(plan)
             if earlier:
                 self._take_over(earlier, run.id)

@@ -8,7 +8,8 @@ from waggle.egress.gate import Audience, refusal
 from waggle.memory.frames import Frame
 from waggle.routing.gates import Candidate
 
-_METERED = ("api_key", "gateway", "cloud_provider", "none")
+METERED = ("api_key", "gateway", "cloud_provider", "none")
+"""The ways of paying that need no person to confirm each run."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ def objection(candidate: Candidate, request: Request, setting: Setting, audience
         return f"{profile.name} has no tool {lacking[0]!r}; choose from {', '.join(profile.tools or ['none'])}."
     if not readiness.healthy:
         return None  # Nothing is known of its route, and the gates say why.
-    if setting.scheduled and readiness.auth_class not in _METERED:
+    if setting.scheduled and readiness.auth_class not in METERED:
         return (
             f"A schedule needs an API key or a local model, and in your login shell {profile.name} would use"
             f" {readiness.billing_route or 'an unknown login'}; export a key in your shell's profile."

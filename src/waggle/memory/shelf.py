@@ -77,8 +77,8 @@ class Shelf:
         self._store = store
         self._redactor = redactor
         self.on_added: list[Listener] = []
-        self.on_superseded: list[Callable[[Frame, str, str], None]] = []
-        """Called inside the transaction with the old frame, and the text and id of the new one."""
+        self.on_superseded: list[Callable[[Frame, Draft, str], None]] = []
+        """Called inside the transaction with the old frame, and the draft and id of the new one."""
         self.on_retired: list[Listener] = []
         """Told the id of a workspace in which a frame was removed or superseded."""
         self.on_noted: list[Callable[[Frame, int], None]] = []
@@ -179,7 +179,7 @@ class Shelf:
         self._store.change("UPDATE frames SET superseded_by = ? WHERE id = ?", new_frame_id, old.id)
         self._tell(self.on_retired, workspace_id)
         for listener in self.on_superseded:
-            listener(old, draft.content, new_frame_id)
+            listener(old, draft, new_frame_id)
         sensitivity = strictest([draft.sensitivity, old.sensitivity])
         return replace(
             draft, kind=draft.kind or old.kind, sensitivity=sensitivity, personal=draft.personal or old.personal

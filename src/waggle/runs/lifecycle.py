@@ -45,6 +45,14 @@ class Conditions(Model):
     """The frames that the user took out. An agent that can search memory does not find them either."""
 
 
+class Starter(Model):
+    """What started a run that no person confirmed."""
+
+    kind: Literal["auto", "queue"]
+    id: str
+    """Of the rule of auto mode, or of the team's task."""
+
+
 class Evidence(Model):
     """One run of the verifier."""
 
@@ -68,6 +76,7 @@ class Run(Model):
     category: Category
     executor_id: str
     route_decision_id: str
+    started_by: Starter | None = None
     continues: str | None = None
     """The run that this one resumes, or was handed."""
     conditions: Conditions

@@ -80,8 +80,7 @@ class _Server(uvicorn.Server):
         self._services = services
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self._services.schedules.stop()
-        self._services.workflows.stop()
+        self._services.wind_down()
         # Runs end first, so that whoever follows one is told how it ended.
         await asyncio.to_thread(self._services.supervisor.shut_down)
         self._services.signals.bell.ring_out()

@@ -1,0 +1,16 @@
+"""Builds the parts of the sidecar and joins them. Each class adds a layer to the one that it extends."""
+
+from waggle.settings import Home
+from waggle.sidecar.auth import Keys
+from waggle.sidecar.feed_pages import FeedPages
+from waggle.sidecar.services.reacting import Reacting
+from waggle.signals.feed import Feed
+
+
+class Services(Reacting):
+    def __init__(self, home: Home, url: str) -> None:
+        super().__init__(home)
+        self.url = url
+        self.keys = Keys(home.token)
+        self.feed = Feed(self.store)
+        self.feed_pages = FeedPages(self.feed)
