@@ -103,8 +103,10 @@ def read_toml(path: Path, schema: type[Schema]) -> Schema:
     raise BadInput(f"{path} cannot be used ({problem}); correct it or remove it.")
 
 
-def _lower_keys(table: dict[str, Any]) -> dict[str, Any]:
-    lowered = {key.lower(): _lower_keys(value) if isinstance(value, dict) else value for key, value in table.items()}
+def _lower_keys(table: Any) -> Any:
+    if not isinstance(table, dict):
+        return list(map(_lower_keys, table)) if isinstance(table, list) else table
+    lowered = {key.lower(): _lower_keys(value) for key, value in table.items()}
     if len(lowered) < len(table):
         raise ValueError("two keys differ only in letter case")
     return lowered

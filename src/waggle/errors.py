@@ -37,3 +37,8 @@ class Unavailable(WaggleError):
     """The sidecar or its store cannot be reached."""
 
     status = 503
+
+
+def refusal_of(status: int, message: str) -> WaggleError:
+    """The error that an HTTP status stands for."""
+    return next((kind for kind in WaggleError.__subclasses__() if kind.status == status), WaggleError)(message)

@@ -27,6 +27,7 @@ FailureKind = Literal[
 
 LOCAL = "local"
 UNKNOWN = "unknown"
+TEAM = "team"
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from support.components import MODEL_CACHE, ROOT
 from support.install_browser import install_axe
 from support.install_clis import STEPS
+from support.postgres import install_postgres
 
 
 def download_models():
@@ -32,4 +33,4 @@ def attempt(step):
 
 if __name__ == "__main__":
     with ThreadPoolExecutor(4) as pool:
-        pool.map(attempt, (*STEPS, install_axe, download_models, compile_secret_rules))
+        pool.map(attempt, (*STEPS, install_axe, install_postgres, download_models, compile_secret_rules))

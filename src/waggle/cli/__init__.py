@@ -43,6 +43,7 @@ SECTIONS = {
         "link": "skills",
     },
     "Privacy": {"policy": "privacy", "receipts": "receipts"},
+    "Teams": {"team": "team", "hub": "hub"},
     "Sidecar": {
         "up": "up",
         "open": "up",

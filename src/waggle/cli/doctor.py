@@ -55,6 +55,8 @@ def _sidecar_checks(client: Client) -> Iterator[Check]:
         yield "search", "ok", f"{indexing['pending']:,} frames to embed." if indexing["pending"] else "Up to date."
     if problem := client.get(client.workspace_path("policy"))["problem"]:
         yield "policy", "error", problem
+    if (team := client.get("/api/team"))["standing"]:
+        yield "team", "warning" if team["problem"] else "ok", team["problem"] or f"In {team['standing']['team']}."
     if status["hooksPaused"]:
         yield "hooks", "warning", "They have done nothing since `waggle down`; `waggle up` resumes them."
     detected = detect_tools(client)

@@ -28,13 +28,15 @@ frame_argument = click.argument("frame_id", metavar="ID")
 )
 @click.option("--supersedes", metavar="ID", help="The note that this one replaces.")
 @click.option("--personal", is_flag=True, help="About you, not the project: sent only after you opt in.")
+@click.option("--share", is_flag=True, help="Share it with your team too.")
 @json_option
-def remember(
-    text: str, kind: str | None, sensitivity: str, supersedes: str | None, personal: bool, as_json: bool
-) -> None:
+def remember(text: str, share: bool, as_json: bool, **fields: object) -> None:
     """Keep a note in this workspace. TEXT may be - for stdin."""
-    fields = {"kind": kind, "sensitivity": sensitivity, "supersedes": supersedes, "personal": personal}
-    show(Client().remember(text_or_stdin(text), **fields), as_json, describe_frame)
+    client = Client()
+    frame = client.remember(text_or_stdin(text), **fields)
+    show(frame, as_json, describe_frame)
+    if share:
+        say(*describe_handing(client.call("PUT", f"/api/team/notes/{frame['id']}")))
 
 
 @click.command()
@@ -82,6 +84,10 @@ def describe_frame(frame: Json, max_chars: int | None = SHOWN_CHARS) -> Iterator
 
 def describe_frames(frames: list[Json]) -> str:
     return "\n\n".join("\n".join(describe_frame(frame)) for frame in frames)
+
+
+def describe_handing(handed: Json) -> list[str]:
+    return ["The team has been told." if handed["sent"] else "The team will be told when its hub can be reached."]
 
 
 def _describe_forgotten(data: Json) -> Iterator[str]:

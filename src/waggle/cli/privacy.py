@@ -71,4 +71,20 @@ def _describe_policy(rules: Json) -> list[str]:
         ["Excerpts", "any agent may recall them" if rules["excerpts"] else "go back only where they came from"],
         ["Capture by hooks", "on" if rules["capture"] else "off"],
     ]
+    if limits := _describe_limits(rules["team"]):
+        rows.append(["The team's limits", "; ".join(limits)])
     return table([[bold(label), styled(text)] for label, text in rows])
+
+
+def _describe_limits(team: Json) -> list[str]:
+    limits = {
+        "nothing leaves, as its policy cannot be read": not team["readable"],
+        f"nothing to {', '.join(team['denied'])}": team["denied"],
+        f"only to {', '.join(['local', 'team', *(team['only'] or ())])}": team["only"] is not None,
+        f"confidential notes at most to {', '.join(['local', *(team['confidential'] or ())])}": (
+            team["confidential"] is not None
+        ),
+        "no personal notes": not team["personal"],
+        "no excerpts from elsewhere": not team["excerpts"],
+    }
+    return list(filter(limits.get, limits))

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from waggle.cli.confirmation import carry_out
+from waggle.cli.memory import describe_handing
 from waggle.cli.terminal import bold, dim, json_option, need_consent, printable, say, show, styled, table, yes_option
 from waggle.client import Client, Json, environment, segment
 
@@ -74,6 +75,17 @@ def install(skill_id: str, tool: str, yes: bool, as_json: bool) -> None:
 def uninstall(skill_id: str, tool: str, as_json: bool) -> None:
     """Take a skill out of a tool again."""
     show(Client().call("DELETE", f"{_path(skill_id)}/tools/{segment(tool)}"), as_json, _describe_row)
+
+
+@skills.command()
+@skill_argument
+@click.option("--withdraw", is_flag=True, help="Take it back from the team.")
+@json_option
+def share(skill_id: str, withdraw: bool, as_json: bool) -> None:
+    """Offer an approved skill to your team, for each member to review."""
+    client = Client()
+    path = client.workspace_path(f"team/skills/{segment(skill_id)}")
+    show(client.call("DELETE" if withdraw else "PUT", path), as_json, describe_handing)
 
 
 @skills.command()

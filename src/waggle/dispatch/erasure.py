@@ -26,6 +26,8 @@ _COPIES = (
     "UPDATE sessions SET session = json_remove(session, '$.journal')"
     " WHERE workspace_id = ?1 AND instr(json_extract(session, '$.journal'), ?3)",
     "DELETE FROM shares WHERE workspace_id = ?1 AND instr(message, ?3)",
+    "DELETE FROM team_outbox WHERE workspace_id = ?1 AND instr(change, ?3) AND key NOT IN (SELECT id FROM team_notes)",
+    "DELETE FROM team_tasks WHERE workspace_id = ?1 AND instr(task, ?3)",
 )
 # These also take the frame's id if only the runs that made it or were given it are to be searched, and else "".
 _RUNS = (
@@ -101,10 +103,12 @@ class Erasure:
         is_stock = frame.origin == "run" and len(trace or "") < STOCK_PHRASE_CHARS
         for mark in _marks(frame):
             values = frame.workspace_id, mark, json.dumps(mark, ensure_ascii=False)[1:-1]
-            for statement in _COPIES:
+            # A teammate must not be able to erase other text here by sharing its words and then withdrawing them.
+            is_theirs = frame.origin == "team" and mark == trace
+            for statement in () if is_theirs else _COPIES:
                 self.store.change(statement, *values)
             for statement in _COPIES_IN_RUNS:
-                self.store.change(statement, *values, frame.id if is_stock and mark == trace else "")
+                self.store.change(statement, *values, frame.id if is_theirs or (is_stock and mark == trace) else "")
 
     def _results_repeating(self, frame: Frame) -> list[Frame]:
         """They would take its words into the next brief."""

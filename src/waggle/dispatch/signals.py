@@ -1,7 +1,7 @@
 """The signal dispatcher: records what agents post, with whatever each subtype entails."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 
 import msgspec
 
@@ -36,6 +36,8 @@ class Dispatcher:
     shares: Shares
     skills: Skills
     receipts: Receipts
+    on_team_post: list[Callable[[Message, str, Sensitivity, Sender], None]] = field(default_factory=list)
+    """Told, inside the transaction, of a message that names a team, and of its workspace. It may refuse it."""
 
     def record(self, posts: Sequence[Post], sender: Sender) -> list[Message]:
         """All or none."""
@@ -51,16 +53,30 @@ class Dispatcher:
             posts = [msgspec.structs.replace(post, sender_id=post.sender_id or sender.tool) for post in posts]
         with self.store.transaction():
             messages = self.log.append(posts, workspace_ids, sensitivity)
-            for message, workspace_id in zip(messages, workspace_ids, strict=True):
-                match message.subtype:
-                    case "task_claim":
-                        claim(self.store, message)
-                    case "routed_share":
-                        tools = {recipient.user_id for recipient in message.routing or ()} & load_tools().keys()
-                        self.shares.add(message, workspace_id, tools, sensitivity)
-                    case "skill_share":
-                        self.skills.keep(_skill(message, workspace_id, sensitivity))
+            for post, message, workspace_id in zip(posts, messages, workspace_ids, strict=True):
+                if message.subtype not in MERELY_RECORDED:
+                    self._follow_up(message, workspace_id, sensitivity)
+                if post.team_id:
+                    for listener in self.on_team_post:
+                        listener(message, workspace_id, sensitivity, sender)
         return messages
+
+    def receive(self, post: Post, message_id: str, workspace_id: str, sensitivity: Sensitivity) -> None:
+        """Record what was posted on another machine. Nothing answers it, and nothing passes it on."""
+        check(post)
+        with self.store.transaction():
+            (message,) = self.log.append(self.log.cleaned([post]), [workspace_id], sensitivity, message_id)
+            self._follow_up(message, workspace_id, sensitivity)
+
+    def _follow_up(self, message: Message, workspace_id: str, sensitivity: Sensitivity) -> None:
+        match message.subtype:
+            case "task_claim":
+                claim(self.store, message)
+            case "routed_share":
+                tools = {recipient.user_id for recipient in message.routing or ()} & load_tools().keys()
+                self.shares.add(message, workspace_id, tools, sensitivity)
+            case "skill_share":
+                self.skills.keep(_skill(message, workspace_id, sensitivity))
 
 
 def _skill(message: Message, workspace_id: str, sensitivity: Sensitivity) -> Skill:

@@ -52,7 +52,10 @@ def refusal(frame: Frame, audience: Audience) -> str | None:
         return denial
     if destination == UNKNOWN:
         return "The destination is unknown; name it under [destinations] in config.toml."
-    if frame.kind == "excerpt" and frame.destination != destination and not policy.excerpts:
+    is_foreign_excerpt = frame.kind == "excerpt" and frame.destination != destination
+    if (is_foreign_excerpt and not policy.team.excerpts) or (frame.personal and not policy.team.personal):
+        return "The team's policy holds such text back; `waggle team policy` shows it."
+    if is_foreign_excerpt and not policy.excerpts:
         return "It is from a conversation held elsewhere; `waggle policy excerpts on` lets such excerpts go."
     if frame.personal and not policy.personal:
         return "It is personal; `waggle policy personal on` lets such notes go."
@@ -60,10 +63,14 @@ def refusal(frame: Frame, audience: Audience) -> str | None:
 
 
 def too_sensitive(sensitivity: Sensitivity, audience: Audience) -> str | None:
-    destination = audience.destination
-    if destination != LOCAL and sensitivity == "private":
+    destination, policy = audience.destination, audience.policy
+    if destination == LOCAL or sensitivity == "normal":
+        return None
+    if sensitivity == "private":
         return "It is private, so it stays on this machine."
-    if destination != LOCAL and sensitivity == "confidential" and destination not in audience.policy.allowed:
+    if policy.team.confidential is not None and destination not in policy.team.confidential:
+        return f"It is confidential, and the team's policy keeps such notes from {destination}."
+    if destination not in policy.allowed:
         return f"It is confidential; `waggle policy allow {destination}` lets such notes go there."
     return None
 

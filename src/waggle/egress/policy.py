@@ -1,5 +1,6 @@
 """A workspace's rules about destinations."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +8,7 @@ from pydantic import AfterValidator, Field
 
 from waggle.config import Name, Table, read_toml
 from waggle.errors import BadInput
-from waggle.executor import LOCAL
+from waggle.executor import LOCAL, TEAM
 from waggle.memory.workspaces import Workspace
 from waggle.store import Store
 from waggle.tools import load_tools
@@ -27,6 +28,26 @@ def _destination(name: str) -> str:
 Destination = Annotated[Name, Field(max_length=255), AfterValidator(_destination)]
 
 
+class TeamLimits(Model):
+    """What a team's policy takes away from one member in one repository."""
+
+    denied: tuple[str, ...] = ()
+    only: tuple[str, ...] | None = None
+    """The only destinations besides this machine and the team."""
+    confidential: tuple[str, ...] | None = None
+    """The only ones off this machine that the member may allow confidential frames."""
+    personal: bool = True
+    excerpts: bool = True
+    readable: bool = True
+
+    def denial(self, destination: str) -> str | None:
+        if not self.readable and destination != LOCAL:
+            return "Nothing may leave, because this Waggle cannot read the team's policy; upgrade it."
+        if destination in self.denied or not (self.only is None or destination in (*self.only, LOCAL, TEAM)):
+            return f"The team's policy denies {destination}; `waggle team policy` shows it."
+        return None
+
+
 class Policy(Model):
     allowed: tuple[str, ...] = ()
     """May also get confidential frames."""
@@ -41,8 +62,11 @@ class Policy(Model):
     denied_by_repository: tuple[str, ...] = ()
     problem: str | None = None
     """Set when the repository's file is malformed, which denies every destination off this machine."""
+    team: TeamLimits = TeamLimits()
 
     def denial(self, destination: str) -> str | None:
+        if denial := self.team.denial(destination):
+            return denial
         if destination in self.denied:
             return f"This workspace denies {destination}; `waggle policy reset {destination}` lifts that."
         if destination in self.denied_by_repository:
@@ -73,9 +97,10 @@ class _RepositoryFile(Table):
 class Policies:
     def __init__(self, store: Store) -> None:
         self._store = store
+        self.team_limits: Callable[[Workspace], TeamLimits | None] = lambda _: None
 
     def of(self, workspace: Workspace, checkout: Path | None = None) -> Policy:
-        """The owner's rules, tightened by the file in the main checkout and in the one in use."""
+        """The owner's rules, tightened by the team's, and by the file in the main checkout and in the one in use."""
         stored, files, problem = self._stored(workspace.id), [], None
         for folder in sorted({workspace.root, checkout or workspace.checkout}):
             try:
@@ -88,6 +113,7 @@ class Policies:
                 "capture": stored.capture and not problem and all(file.capture for file in files),
                 "excerpts": bool(self.defaults().excerpts if stored.excerpts is None else stored.excerpts),
                 "problem": problem,
+                "team": self.team_limits(workspace) or stored.team,
             }
         )
 

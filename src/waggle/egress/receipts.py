@@ -91,6 +91,11 @@ class Receipts:
             yield from map(_receipt, rows)
             before = rows[-1]["seq"]
 
+    def after(self, seq: int, limit: int) -> list[tuple[int, Receipt]]:
+        """Oldest first, each with its `seq`."""
+        rows = self._store.rows("SELECT * FROM receipts WHERE seq > ? ORDER BY seq LIMIT ?", seq, limit)
+        return [(row["seq"], _receipt(row)) for row in rows]
+
     def find(self, prefix: str) -> Receipt:
         rows = self._store.by_prefix("receipts", prefix)
         if len(rows) != 1:

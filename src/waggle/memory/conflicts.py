@@ -15,7 +15,7 @@ MAX_NOTE_CHARS = 500
 RIVALS_SEARCHED = 12
 AT_ONCE = 20
 _CLAIMS = (
-    "kind NOT IN ('excerpt', 'result') AND origin IN ('user', 'agent', 'import') AND reviewed"
+    "kind NOT IN ('excerpt', 'result') AND origin IN ('user', 'agent', 'import', 'team') AND reviewed"
     f" AND superseded_by IS NULL AND length(content) <= {MAX_NOTE_CHARS}"
 )
 

@@ -11,7 +11,7 @@ MAX_FRAME_CHARS = 200_000
 
 Kind = Literal["decision", "constraint", "blocker", "state", "preference", "fact", "result", "excerpt"]
 Sensitivity = Literal["normal", "confidential", "private"]
-Origin = Literal["user", "agent", "run", "repository", "import"]
+Origin = Literal["user", "agent", "run", "repository", "import", "team"]
 
 
 class Frame(Model):

@@ -18,6 +18,8 @@ class Skill(Model):
     name: str
     text: str
     shared_by: str
+    team_id: str | None = None
+    """What the team knows it by, if it came from there."""
     sensitivity: Sensitivity
     status: Literal["unreviewed", "approved"] = "unreviewed"
     run_id: str | None = None
@@ -53,6 +55,10 @@ class Skills:
         if len(rows) != 1:
             raise NotFound(f"No single skill has the id {prefix!r}; `waggle skills` lists them.")
         return Skill.model_validate_json(rows[0]["skill"])
+
+    def discard_unreviewed(self, workspace_id: str, team_id: str) -> None:
+        sql = "DELETE FROM skills WHERE (workspace_id, status, json_extract(skill, '$.teamId')) = (?, 'unreviewed', ?)"
+        self._store.change(sql, workspace_id, team_id)
 
     def discard(self, skill: Skill) -> None:
         self._store.change("DELETE FROM skills WHERE id = ?", skill.id)

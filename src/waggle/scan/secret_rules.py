@@ -66,6 +66,7 @@ _TOKEN_PREFIXES = (
     *("xoxa-", "xoxb-", "xoxc-", "xoxe-", "xoxp-", "xoxr-", "xoxs-", "xapp-"),  # Slack
     *("sk_", "rk_live_", "rk_test_", "whsec_", "shpat_"),  # payments
     *("AIza", "GOCSPX-", "ya29.", "dop_v1_", "hvs.", "SG.", "AGE-SECRET-KEY-"),  # infrastructure
+    *("wgi_", "wgt_"),  # a Waggle hub's invitations and tokens
 )
 _PREFIXED_TOKEN = _pattern(rf"""
     {_START} (?P<value>

@@ -44,7 +44,7 @@ def explain(error: Exception) -> JSONResponse:
             return JSONResponse({"error": f"The store cannot be used ({error}); nothing was changed."}, 503)
         case _:
             log.error("A request failed", exc_info=error)
-            return JSONResponse({"error": "Waggle hit a fault of its own; the sidecar's log has the details."}, 500)
+            return JSONResponse({"error": "Waggle hit a fault of its own; its log has the details."}, 500)
 
 
 def _unusable(problem: str, details: object, status: int) -> JSONResponse:

@@ -51,8 +51,10 @@ class SignalLog:
         self._unpruned = PRUNE_EVERY
         self.bell = Bell()
 
-    def append(self, posts: Sequence[Post], workspace_ids: Sequence[str], sensitivity: str = "normal") -> list[Message]:
-        """Record `posts`, which must have been through `cleaned`."""
+    def append(
+        self, posts: Sequence[Post], workspace_ids: Sequence[str], sensitivity: str = "normal", known_as: str = ""
+    ) -> list[Message]:
+        """Record `posts`, which must have been through `cleaned`. One from another machine keeps its id."""
         messages, rows = [], []
         with self._store.transaction():
             seq, micros = self._reserve(len(posts))
@@ -60,7 +62,7 @@ class SignalLog:
             for post, workspace_id in zip(posts, workspace_ids, strict=True):
                 seq, micros, at, sender = seq + 1, micros + 1, at + _TICK, post.sender_id or "local"
                 message = Message(
-                    f"{self._id_prefix}{seq:012x}",
+                    known_as or f"{self._id_prefix}{seq:012x}",
                     post.team_id or f"personal::{sender}",
                     sender,
                     post.type,

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from waggle.executor import LOCAL, UNKNOWN, AuthClass
+from waggle.executor import LOCAL, TEAM, UNKNOWN, AuthClass
 
 _VENDORS = {"api.anthropic.com": "anthropic", "api.openai.com": "openai", "chatgpt.com": "openai"}
-_RESERVED = {LOCAL, UNKNOWN, *_VENDORS.values()}
+_RESERVED = {LOCAL, TEAM, UNKNOWN, *_VENDORS.values()}
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Reading the log, as protocol messages and as the feed."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 from fastapi import APIRouter, Query, Response
@@ -17,6 +17,7 @@ from waggle.wire import Model, Moment
 router, shared = APIRouter(tags=["signals"]), APIRouter(tags=["signals"])
 
 HIVE_LIMIT = 10
+TEAM_DEPTH = 300
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 
 
@@ -48,6 +49,8 @@ class NewActivity(Model):
 class HiveQuery(Model):
     workspace_id: str
     topic: str = Field(min_length=1, max_length=1000)
+    scope: Literal["all", "team"] = "all"
+    """`team` leaves out whatever only this machine has."""
 
 
 @router.get("/api/waggle-dance/signals")
@@ -59,18 +62,25 @@ def list_messages(wanted: Annotated[MessageFilter, Query()], services: Wired) ->
 
 @router.post("/api/waggle-dance/hive-query")
 def hive_query(query: HiveQuery, services: Wired) -> Response:
-    """The notes, runs and messages that bear on a topic."""
-    workspace = services.memory.current(query.workspace_id)
-    hits = services.memory.search.find(workspace.id, query.topic, HIVE_LIMIT, notes_only=True)
+    """The notes, tasks and messages that bear on a topic. The team's are searched here too, so it works offline."""
+    workspace, is_team = services.memory.current(query.workspace_id), query.scope == "team"
+    depth = TEAM_DEPTH if is_team else HIVE_LIMIT
+    notes = [hit.frame for hit in services.memory.search.find(workspace.id, query.topic, depth, notes_only=True)]
     # A stem starts every form of its word, but for the `i` that the stemmer makes of a `y`.
     words = [stem.removesuffix("i") or stem for stem in query_terms(query.topic)[:8]] or [query.topic]
-    runs = services.records.mentioning(words, workspace.id, HIVE_LIMIT)
-    messages = services.signals.mentioning(words, workspace.id, HIVE_LIMIT)
+    tasks: list[Model] = [*services.tasks.latest(workspace.id, HIVE_LIMIT, words)]
+    messages = [msgspec.json.decode(row["body"]) for row in services.signals.mentioning(words, workspace.id, depth)]
+    if is_team:
+        services.membership.require(workspace.id)
+        notes = [note for note in notes if services.sharing.is_shared(note.id)]
+        messages = [message for message in messages if services.membership.is_called(message["teamId"])]
+    else:
+        tasks += services.records.mentioning(words, workspace.id, HIVE_LIMIT)
     return json_response(
         {
-            "entities": [hit.frame.model_dump(mode="json") for hit in hits],
-            "relatedTasks": [run.model_dump(mode="json") for run in runs],
-            "relatedMessages": [msgspec.Raw(row["body"]) for row in messages],
+            "entities": [note.model_dump(mode="json") for note in notes[:HIVE_LIMIT]],
+            "relatedTasks": [task.model_dump(mode="json") for task in tasks],
+            "relatedMessages": messages[:HIVE_LIMIT],
         }
     )
 

@@ -3,11 +3,11 @@
 from waggle.settings import Home
 from waggle.sidecar.auth import Keys
 from waggle.sidecar.feed_pages import FeedPages
-from waggle.sidecar.services.reacting import Reacting
+from waggle.sidecar.services.teaming import Teaming
 from waggle.signals.feed import Feed
 
 
-class Services(Reacting):
+class Services(Teaming):
     def __init__(self, home: Home, url: str) -> None:
         super().__init__(home)
         self.url = url

@@ -1,0 +1,24 @@
+"""FastAPI as the sidecar and the hub both want it."""
+
+from fastapi import FastAPI, Request, Response
+
+from waggle import __version__
+from waggle.sidecar.explanations import EXPECTED, explain
+
+
+class Api(FastAPI):
+    def __init__(self, title: str, max_body_bytes: int) -> None:
+        super().__init__(
+            title=title,
+            version=__version__,
+            docs_url=None,
+            redoc_url=None,
+            max_body_size=max_body_bytes,
+            strict_content_type=False,  # The bearer token already stops forged requests.
+            telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+            exception_handlers=dict.fromkeys((*EXPECTED, Exception), _explain),
+        )
+
+
+async def _explain(_: Request, error: Exception) -> Response:
+    return explain(error)

@@ -1,0 +1,1 @@
+"""A sidecar's part in a team, and what it says to the hub."""
