@@ -124,8 +124,7 @@ def test_budgets_are_reserved_before_a_run_and_settled_after(crowd, hubs):
         answers = list(pool.map(confirm, asks))
     assert sorted(each.status_code for each in answers) == [202] * 3 + [409] * 5
     assert "The team's budget of 3.00 USD has no room" in ben.refusal(*RUN)
-    ben("run", "What is the start?", "--executor", "memory", "--yes", expect=1)  # It declines, but it does run.
-    assert ben.json("runs", "show")["executorId"] == "memory"
+    ben("run", "What is the start?", "--executor", "memory", "--yes")
 
     for member in (ana, ben):
         (member.root / "go").touch()

@@ -31,13 +31,13 @@ _in_transaction: ContextVar[Connection | None] = ContextVar("in_transaction", de
 class Database:
     """Outside a transaction each statement commits by itself."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, connections: int = CONNECTIONS) -> None:
         self.url = url
         self.pool: AsyncConnectionPool[Connection] = AsyncConnectionPool(
             url,
             kwargs=OPTIONS | {"row_factory": dict_row},
             min_size=1,
-            max_size=CONNECTIONS,
+            max_size=connections,
             timeout=WAIT_S,
             reconnect_timeout=2,  # It then starts afresh with the next request, instead of backing off for minutes.
             open=False,

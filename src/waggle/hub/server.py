@@ -1,8 +1,10 @@
 """Runs a hub. It speaks plain HTTP, and leaves TLS to a proxy."""
 
 import asyncio
+import contextlib
 import logging
 import os
+import resource
 import socket
 import sys
 from datetime import timedelta
@@ -17,6 +19,7 @@ from waggle.errors import Conflict, Unavailable
 from waggle.hub import budgets, changes, governance, people, queue, stream
 from waggle.hub.context import Stored
 from waggle.hub.database import Database, migrate
+from waggle.hub.tails import Tails
 from waggle.sidecar.api import Api
 from waggle.sidecar.explanations import explain
 from waggle.signals.log import RETENTION
@@ -43,6 +46,8 @@ def serve(url: str, host: str, port: int, lease: timedelta) -> None:
     """Returns after SIGTERM or Ctrl-C."""
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     migrate(url)
+    with contextlib.suppress(ValueError):  # Every machine holds a connection open.
+        resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=BACKLOG)
@@ -57,7 +62,8 @@ def serve(url: str, host: str, port: int, lease: timedelta) -> None:
 async def _serve(db: Database, listener: socket.socket, lease: timedelta) -> None:
     api = Api("Waggle hub", MAX_BODY_BYTES)
     api.add_exception_handler(psycopg.OperationalError, _database_is_away)
-    api.state.db, api.state.tails, api.state.lease = db, stream.Tails(db), lease
+    tails = Tails(db)
+    api.state.db, api.state.tails, api.state.lease = db, tails, lease
     api.include_router(router)
     for module in (people, governance, changes, stream, budgets, queue):
         api.include_router(module.router, prefix="/v1")
@@ -72,7 +78,7 @@ async def _serve(db: Database, listener: socket.socket, lease: timedelta) -> Non
         timeout_graceful_shutdown=1,
     )
     async with db.pool, asyncio.TaskGroup() as group:
-        chores = [group.create_task(api.state.tails.listen()), group.create_task(_keep_tidy(db))]
+        chores = [group.create_task(chore) for chore in (tails.listen(), tails.deal(), _keep_tidy(db))]
         host, port, *_ = listener.getsockname()
         print(f"Waggle hub {__version__} is listening on {host}:{port}", file=sys.stderr, flush=True)
         await uvicorn.Server(config).serve([listener])

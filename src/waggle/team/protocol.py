@@ -160,9 +160,8 @@ class Entry(Model):
 
 
 class Page(Model):
-    """All that a machine is to see of the team's log in one stretch of `seq`."""
+    """All that a machine is to see of the team's log since the page before."""
 
-    after: int
     up_to: int
     entries: list[Entry]
 
