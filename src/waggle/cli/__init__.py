@@ -21,6 +21,7 @@ SECTIONS = {
         "models": "models",
         "workflow": "workflow",
         "schedule": "schedule",
+        "auto": "auto",
     },
     "Memory": {
         "remember": "memory",
