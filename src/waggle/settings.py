@@ -23,6 +23,7 @@ class Home:
         self.log = self.path / "sidecar.log"
         self.cache = self.path / "cache"
         self.hooks = self.path / "hooks"
+        self.stopped = self.path / "auto.stopped"
         # `hook.py` imports nothing of ours, so it knows these names too.
         self.hook_socket = self.path / "hook.sock"
         self.paused = self.path / "paused"

@@ -3,7 +3,7 @@
 import click
 
 from waggle.cli.card import describe_proposal, sent_items
-from waggle.cli.terminal import bold, dim, need_answer, need_consent, printable, say, show
+from waggle.cli.terminal import bold, dim, has_terminal, need_answer, need_consent, printable, say, show, styled
 from waggle.cli.watching import watch
 from waggle.client import Client, Json
 from waggle.errors import WaggleError
@@ -12,19 +12,47 @@ detach_option = click.option("--detach", is_flag=True, help="Return once the run
 
 
 def carry_out(client: Client, proposal: Json, as_json: bool, yes: bool, detach: bool) -> None:
-    """Have the proposal confirmed, and watch the run unless it is detached."""
+    """Have the proposal confirmed, unless a rule has started it, and watch the run unless it is detached."""
+    ruling = proposal.get("auto", {})
     if client.is_agent:
-        command = f"waggle proposals confirm {proposal['routeDecisionId'][:8]}"
-        raise WaggleError(f"An agent cannot start a run; the task is waiting for the user to run `{command}`.")
-    started = _confirm(client, proposal, yes, detach)
+        _tell_agent(proposal, ruling, as_json)
+        return
+    say(*describe_proposal(proposal), "")
+    if run_id := ruling.get("runId"):
+        started = client.get(f"/api/runs/{run_id}")["run"]
+    else:
+        say_why_it_waits(ruling)
+        if ruling.get("reason") and not (yes or has_terminal()):
+            raise WaggleError(f"There is no terminal to ask, so the task is waiting for `{_command(proposal)}`.")
+        started = _confirm(client, proposal, yes, detach)
     if not detach:
         raise SystemExit(watch(client, started, as_json))
     say(f"Started; `waggle runs logs --follow {started['id'][:8]}` shows it working.")
     show(started, as_json, lambda _: [started["id"]])
 
 
+def say_why_it_waits(ruling: Json) -> None:
+    if reason := ruling.get("reason"):
+        say(styled(f"Auto mode does not take it. {reason}", fg="yellow"))
+
+
+def _tell_agent(proposal: Json, ruling: Json, as_json: bool) -> None:
+    """It may not watch a run, whose output was not cleared for it."""
+    if not ruling.get("runId"):
+        say_why_it_waits(ruling)
+        raise WaggleError(
+            f"An agent cannot start a run; the task is waiting for the user to run `{_command(proposal)}`."
+        )
+    say(f"Started under the user's rule {ruling['ruleId'][:8]}. Its result goes to the user and into memory.")
+    started = {"id": ruling["runId"], "executorId": proposal["selected"]["id"], "ruleId": ruling["ruleId"]}
+    show(started, as_json, lambda _: [started["id"]])
+
+
+def _command(proposal: Json) -> str:
+    return f"waggle proposals confirm {proposal['routeDecisionId'][:8]}"
+
+
 def _confirm(client: Client, proposal: Json, yes: bool, detach: bool) -> Json:
-    say(*describe_proposal(proposal), "")
     if proposal["selected"] is None:
         others = " or ".join(f"--executor {each['id']}" for each in proposal["alternatives"])
         remedy = f"mend what is listed above, or pass {others}" if others else "mend one of the reasons above"

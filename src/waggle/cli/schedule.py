@@ -5,12 +5,14 @@ from typing import Any
 
 import click
 
-from waggle.cli.confirmation import detach_option
+from waggle.cli.auto import STOPPED
+from waggle.cli.confirmation import detach_option, say_why_it_waits
 from waggle.cli.stdin import text_or_stdin
 from waggle.cli.tasks import propose
 from waggle.cli.terminal import bold, dim, json_option, say, shorten, show, styled, table, yes_option
 from waggle.cli.workflow_card import ask_consent, describe_steps, input_option, report_start
 from waggle.client import Json
+from waggle.client.auto import Auto
 from waggle.client.workflows import Schedules, Workflows
 
 SHOWN_TICKS = 20
@@ -68,9 +70,15 @@ def add(
     say(*describe_steps(proposal), *_describe_calendar(proposal))
     if proposal["writes"]:
         say("In a git repository each tick writes in a new worktree.")
-    ask_consent(proposal, "Run it at those times without asking again?", yes, write)
-    added = schedules.confirm(proposal["id"], write=proposal["writes"], catch_up=catch_up)
+    ruling = {} if yes else schedules.offer(proposal["id"], catch_up=catch_up)
+    if added := ruling.get("schedule"):
+        say(f"Rule {added['ruleId'][:8]} allows it. It fires within that rule's daily cap, for as long as that exists.")
+    else:
+        say_why_it_waits(ruling)
+        ask_consent(proposal, "Run it at those times without asking again?", yes, write)
+        added = schedules.confirm(proposal["id"], write=proposal["writes"], catch_up=catch_up)
     say("Scheduled. It fires only while the sidecar is running.")
+    _say_if_stopped(schedules)
     show(added, as_json, lambda _: [added["id"]])
 
 
@@ -79,7 +87,9 @@ def add(
 @json_option
 def list_schedules(everywhere: bool, as_json: bool) -> None:
     """List this workspace's schedules."""
-    show({"schedules": Schedules().all(everywhere=everywhere)}, as_json, _describe_schedules)
+    schedules = Schedules()
+    show({"schedules": schedules.all(everywhere=everywhere)}, as_json, _describe_schedules)
+    _say_if_stopped(schedules)
 
 
 @schedule.command("show")
@@ -119,9 +129,14 @@ def remove(schedule_id: str, as_json: bool) -> None:
 @detach_option
 @json_option
 def run_now(schedule_id: str, detach: bool, as_json: bool) -> None:
-    """Run one tick now, exactly as the clock would."""
+    """Run one tick now, even while it is paused or stopped."""
     schedules = Schedules()
     report_start(Workflows(schedules.client), schedules.run(schedule_id), as_json, detach)
+
+
+def _say_if_stopped(schedules: Schedules) -> None:
+    if Auto(schedules.client).state()["stopped"]:
+        say(STOPPED)
 
 
 def _local(timestamp: str, zone: str) -> str:

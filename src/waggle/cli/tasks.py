@@ -8,7 +8,7 @@ import click
 from waggle.cli import stdin
 from waggle.cli.card import describe_proposal
 from waggle.cli.confirmation import carry_out, detach_option
-from waggle.cli.terminal import bold, json_option, say, shorten, show, styled, table, yes_option
+from waggle.cli.terminal import bold, dim, has_terminal, json_option, say, shorten, show, styled, table, yes_option
 from waggle.client import Client, Json, environment, segment
 
 Command = Callable[..., None]
@@ -49,24 +49,27 @@ def run(as_json: bool, yes: bool, detach: bool, **request: Any) -> None:
     """Propose an executor, confirm, and watch it work.
 
     The answer goes to stdout and everything else to stderr. TASK may be - for stdin; a pipe beside a TASK is sent
-    as an attachment.
+    as an attachment. A task that a rule of `waggle auto` allows needs no confirmation.
     """
     client = Client()
-    carry_out(client, _propose(client, **request), as_json, yes, detach)
+    proposal = _propose(client, **request)
+    if not (yes or client.is_agent):
+        proposal = client.offer(proposal["routeDecisionId"], atTerminal=has_terminal(), detached=detach)
+    carry_out(client, proposal, as_json, yes, detach)
 
 
 @click.command()
 @task_options
 def propose(as_json: bool, **request: Any) -> None:
     """Show who would take a task and what they would get."""
-    show(_propose(Client(), **request), as_json, describe_proposal)
+    show(_propose(Client(), onlyPropose=True, **request), as_json, describe_proposal)
 
 
 @click.group(invoke_without_command=True)
 @json_option
 @click.pass_context
 def proposals(context: click.Context, as_json: bool) -> None:
-    """List the tasks that agents want you to confirm."""
+    """List the tasks that are waiting for you to confirm them."""
     if context.invoked_subcommand is None:
         client = Client()
         show(client.get(client.workspace_path("proposals")), as_json, _describe_waiting)
@@ -104,5 +107,8 @@ def _propose(client: Client, task: str, write: bool, private: bool, no_memory: b
 
 
 def _describe_waiting(data: Json) -> list[str]:
-    rows = [[bold(each["id"][:8]), styled(each["askedBy"]), shorten(each["task"], 100)] for each in data["proposals"]]
+    rows = []
+    for each in data["proposals"]:
+        rows.append([bold(each["id"][:8]), styled(each["askedBy"]), shorten(each["task"], 100)])
+        rows += [["", "", dim(each["reason"])]] if each["reason"] else []
     return table(rows) or ["No task is waiting for you here."]

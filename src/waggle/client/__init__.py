@@ -61,6 +61,10 @@ class Client:
         ]
         return run
 
+    def offer(self, proposal_id: str, **fields: Any) -> Json:
+        """Have auto mode start your proposal if a rule takes it. Its `auto` has the `runId`, or else the `reason`."""
+        return self.post(f"/api/route-proposals/{segment(proposal_id)}/auto", {"env": environment(), **fields})
+
     def wait(self, run_id: str) -> Json:
         """The run, once it has ended."""
         for name, data in self.events(f"/api/runs/{segment(run_id)}/events"):

@@ -62,6 +62,15 @@ def ensure(home: Home, *, may_start: bool) -> Sidecar:
         return sidecar or _start(home)
 
 
+def await_start(home: Home) -> None:
+    """If a sidecar is on its way up or down, wait until it answers or is gone."""
+    deadline_s = time.monotonic() + STOP_S
+    while home.lock.exists() and _is_locked(home) and not find(home):
+        if time.monotonic() > deadline_s:
+            raise Unavailable("The sidecar is running but does not answer; `waggle doctor` looks for the cause.")
+        time.sleep(0.02)
+
+
 def stop(home: Home, token: str | None = None) -> bool:
     """Stop the sidecar and wait until it is gone. False if none was running."""
     sidecar = find(home)

@@ -82,6 +82,10 @@ class Schedules:
         body = {"allowWrite": write, "catchUp": catch_up}
         return dict(self.client.post(f"/api/schedule-proposals/{segment(proposal_id)}/confirm", body)["schedule"])
 
+    def offer(self, proposal_id: str, *, catch_up: bool = False) -> Json:
+        """Have auto mode add it if it lies within a rule: the `schedule`, or else the `reason`."""
+        return self.client.post(f"/api/schedule-proposals/{segment(proposal_id)}/auto", {"catchUp": catch_up})
+
     def all(self, *, everywhere: bool = False) -> list[Json]:
         workspace_id = None if everywhere else self.client.workspace["id"]
         return list(self.client.get("/api/schedules", workspaceId=workspace_id)["schedules"])

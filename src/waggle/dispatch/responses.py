@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from waggle.config import Config
+from waggle.dispatch.delegation import Delegator, RuledProposal
 from waggle.dispatch.planner import Planner
-from waggle.dispatch.proposals import Proposals
 from waggle.dispatch.request import Request
 from waggle.dispatch.signals import Sender
 from waggle.egress.brief import write_context
@@ -44,7 +44,7 @@ class Responder:
     recall: Recall
     registry: Registry
     planner: Planner
-    proposals: Proposals
+    delegate: Callable[[Request, Delegator], RuledProposal]
     env: Callable[[], Env]
     config: Callable[[], Config]
 
@@ -81,18 +81,19 @@ class Responder:
 
     def _delegation(self, message: Message, sender: Sender) -> str:
         role, context = text_at(message.content, "role"), text_at(message.content, "context")
+        meanings = (role, role.strip().lower(), f"persona:{role.strip().lower()}") if role else ()
+        executor_id = next((each for each in meanings if each in self.registry), None)
         request = Request(
             workspace_id=self._workspace(message, sender).id,
             prompt=subject(message),
             attachment=context,
-            preferred_executor_id=role if role and role in self.registry else None,
+            access="workspace-write" if message.content.get("access") == "workspace-write" else "read-only",
+            preferred_executor_id=executor_id,
         )
-        proposal = self.proposals.propose(request, self.env(), f"{sender.tool or message.sender_id} by signal")
-        executor = proposal.selected.name if proposal.selected else "no executor yet"
-        return (
-            f"Proposal {proposal.route_decision_id} ({executor}) is waiting. Nothing runs until the user confirms it"
-            f" with `waggle proposals confirm {proposal.route_decision_id[:8]}`."
-        )
+        name = f"{sender.tool or message.sender_id} by signal"
+        unknown = None if executor_id else role
+        delegator = Delegator(name, sender.tool, sender.destination, message.created_at, unknown)
+        return self.delegate(request, delegator).in_words()
 
     def _capabilities(self, message: Message, sender: Sender) -> str:
         """Skills, executors and tools whose names or strengths share a word with the request."""

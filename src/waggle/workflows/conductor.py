@@ -11,9 +11,13 @@ from functools import partial
 
 from waggle.errors import Conflict, NotFound, WaggleError
 from waggle.executor import Env
-from waggle.runs.lifecycle import Run
+from waggle.runs.lifecycle import Run, Starter
 from waggle.runs.notifications import notify
 from waggle.wire import now
+from waggle.workflows.auto.allowance import Allowance
+from waggle.workflows.auto.book import OverCap
+from waggle.workflows.auto.rule import Rule
+from waggle.workflows.auto.switch import Stopped
 from waggle.workflows.charter import Order
 from waggle.workflows.drafting import Drafting
 from waggle.workflows.ledger import Ledger
@@ -22,6 +26,8 @@ from waggle.workflows.upstream import passed_on
 
 MIN_POLL_S, MAX_POLL_S, POLL_SHARE = 0.003, 0.25, 0.01
 RETRY_S = 1
+_NO_FAULT: dict[type[Exception], Cause] = {Stopped: "cancelled", OverCap: "limit"}
+"""Refusals that must not count among the failures that pause a schedule."""
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +42,7 @@ class Conductor:
 
     ledger: Ledger
     drafting: Drafting
+    allowance: Allowance
     login_env: Callable[[], Env]
     environments: dict[str, Env] = field(default_factory=dict)
     """By workflow: that of whoever confirmed it. After a restart the login shell's takes its place."""
@@ -101,9 +108,12 @@ class Conductor:
             upstream = passed_on(order, {name: runs[-1] for name, runs in earlier.items() if runs})
             continues = interrupted.id if interrupted else None
             plan, request = self.drafting.replan(workflow.charter, order, env, upstream, continues)
+            (rule,) = self.allowance.rules_for([order], workflow.rule_id) if workflow.automatic else [None]
+            starter = Starter(kind="auto", id=rule.id) if rule else None
+            claim = partial(self._claim, workflow, order, rule)
             proposals.plans.add(plan, request)
             try:
-                proposals.confirm(plan.id, env, allow_write=order.writes, claim=partial(self._claim, workflow, order))
+                proposals.confirm(plan.id, env, allow_write=order.writes, started_by=starter, claim=claim)
             except BaseException:
                 proposals.plans.reject(plan.id)
                 raise
@@ -115,10 +125,11 @@ class Conductor:
             if self.ledger.find(workflow.id).cancelling:
                 return self._fail(workflow, order, "cancelled", "The workflow was cancelled.")
             lead = "It was interrupted, and not resumed." if interrupted else "It was not started."
-            return self._fail(workflow, order, "interrupted" if interrupted else "refused", f"{lead} {error}")
+            cause = _NO_FAULT.get(type(error), "interrupted" if interrupted else "refused")
+            return self._fail(workflow, order, cause, f"{lead} {error}")
         return self.ledger.find(workflow.id)
 
-    def _claim(self, workflow: Workflow, order: Order, run: Run) -> None:
+    def _claim(self, workflow: Workflow, order: Order, rule: Rule | None, run: Run) -> None:
         """In the transaction that records the run, which starts only after that: so no step is launched twice."""
         self._pause(0)
         current = self.ledger.find(workflow.id)
@@ -127,6 +138,8 @@ class Conductor:
         for other in self.ledger.records.unfinished() if run.worktree_id else ():
             if other.worktree_id == run.worktree_id and {other.access, run.access} != {"read-only"}:
                 raise Conflict(f"Run {other.id[:8]} is using its worktree; let that end, and run the workflow again.")
+        if workflow.automatic:
+            self.allowance.claim(rule, run)
         self.ledger.advance(workflow.id, order, partial(Progress.launched, run=run))
 
     def _fail(self, workflow: Workflow, order: Order, cause: Cause, error: str) -> Workflow:

@@ -33,21 +33,41 @@ class Ledger:
                 *(charter.id, charter.workspace_id, to_micros(now() + LIFETIME), charter.model_dump_json()),
             )
 
-    def take(self, charter_id: str, *, scheduled: bool, allow_write: bool) -> Charter:
-        """Use up an offered charter. Call it in the transaction that acts on it."""
+    def offered(self, charter_id: str, *, scheduled: bool) -> Charter:
         sql = "SELECT charter FROM charters WHERE id = ? AND expires_at > ?"
         stored = self.store.value(sql, charter_id, to_micros(now()))
         charter = Charter.model_validate_json(stored) if stored else None
         if charter is None or charter.scheduled != scheduled:
             raise Conflict("This proposal has expired, was already used or was never made; ask for a new one.")
+        return charter
+
+    def take(self, charter_id: str, *, scheduled: bool, allow_write: bool) -> Charter:
+        """Use up an offered charter. Call it in the transaction that acts on it."""
+        charter = self.offered(charter_id, scheduled=scheduled)
         if charter.writes and not allow_write:
             raise Conflict("A step writes files, which needs its own confirmation; confirm it with allowWrite.")
         self.store.change("DELETE FROM charters WHERE id = ?", charter_id)
         return charter
 
-    def add(self, charter: Charter, *, watched: bool, schedule_id: str | None = None) -> Workflow:
+    def add(
+        self,
+        charter: Charter,
+        *,
+        watched: bool,
+        schedule_id: str | None = None,
+        automatic: bool = False,
+        rule_id: str | None = None,
+    ) -> Workflow:
         steps = {order.name: Progress() for order in charter.orders}
-        workflow = Workflow(charter=charter, steps=steps, watched=watched, schedule_id=schedule_id, created_at=now())
+        workflow = Workflow(
+            charter=charter,
+            steps=steps,
+            watched=watched,
+            schedule_id=schedule_id,
+            automatic=automatic,
+            rule_id=rule_id,
+            created_at=now(),
+        )
         with self.store.transaction():
             self.store.change(
                 "INSERT INTO workflows (id, workspace_id, status, workflow) VALUES (?, ?, ?, ?)",

@@ -57,6 +57,10 @@ class Workflow(Model):
     watched: bool
     """If not, the desktop is told when it ends."""
     schedule_id: str | None = None
+    automatic: bool = False
+    """The clock started it, so auto mode's stop and caps hold for it."""
+    rule_id: str | None = None
+    """Of the rule that let its schedule be added, if no person confirmed that."""
     created_at: datetime
     ended_at: datetime | None = None
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from waggle.dispatch.request import Request
 from waggle.executor import Env
+from waggle.workflows.auto.allowance import Allowance
 from waggle.workflows.conductor import Conductor
 from waggle.workflows.drafting import Drafting, WorkflowProposal
 from waggle.workflows.ledger import Ledger
@@ -24,11 +25,14 @@ log = logging.getLogger(__name__)
 
 
 class Workflows:
-    def __init__(self, database: Path, ledger: Ledger, drafting: Drafting, login_env: Callable[[], Env]) -> None:
+    def __init__(
+        self, database: Path, ledger: Ledger, drafting: Drafting, allowance: Allowance, login_env: Callable[[], Env]
+    ) -> None:
         self.ledger = ledger
         self.drafting = drafting
+        self.allowance = allowance
         self._database = database
-        self._conductor = Conductor(ledger, drafting, login_env)
+        self._conductor = Conductor(ledger, drafting, allowance, login_env)
         self._engine: Engine | None = None
         self._starting = threading.Lock()
 

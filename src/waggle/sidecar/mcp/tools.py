@@ -7,6 +7,7 @@ from typing import Any, Literal
 import msgspec
 from pydantic import Field
 
+from waggle.dispatch.delegation import Delegator
 from waggle.dispatch.remembering import remember_for_agent
 from waggle.dispatch.request import Request
 from waggle.dispatch.signals import Sender
@@ -109,6 +110,7 @@ class EmitSignal(Call):
     type: MessageType | None = Field(default=None, description="Follows from the subtype.")
     to: list[str] = Field(default=[], description="Tool ids, such as codex or claude-code.")
     reference_id: str | None = Field(default=None, description="The signal that this answers or claims.")
+    team_id: str | None = Field(default=None, description='"team" sends it to the user\'s team, if they allow that.')
 
     def run(self, agent: Agent, services: Services) -> str:
         field = SUBJECT_FIELDS.get(self.subtype, ("topic",))[0]
@@ -116,6 +118,7 @@ class EmitSignal(Call):
             "type": self.type or TYPE_OF[self.subtype],
             "subtype": self.subtype,
             "content": {field: self.content} if isinstance(self.content, str) else self.content,
+            "teamId": self.team_id,
             "referenceId": self.reference_id,
             "routing": [{"userId": tool} for tool in self.to] or None,
         }
@@ -127,8 +130,8 @@ class EmitSignal(Call):
 class ProposeTask(Call):
     """Suggest a task for another of the user's agents, such as a second opinion on your work.
 
-    Nothing runs: Waggle picks an executor and waits for the user to confirm. You will not get the result,
-    so pass the confirming command on to the user and carry on.
+    It waits for the user to confirm, unless a rule of theirs lets it start at once. You will not get the result,
+    so pass the answer on to the user and carry on.
     """
 
     task: str = Field(description="Complete in itself: the executor does not see this conversation.")
@@ -136,20 +139,11 @@ class ProposeTask(Call):
     access: Access = "read-only"
 
     def run(self, agent: Agent, services: Services) -> str:
-        exposure = services.receipts.exposure(agent.workspace.id, agent.audience.destination)
         request = Request(
-            workspace_id=agent.workspace.id,
-            prompt=self.task,
-            access=self.access,
-            privacy="private" if exposure == "private" else "normal",
-            preferred_executor_id=self.executor,
+            workspace_id=agent.workspace.id, prompt=self.task, access=self.access, preferred_executor_id=self.executor
         )
-        proposal = services.proposals.propose(request, services.login_env, agent.tool)
-        executor = proposal.selected.name if proposal.selected else "no executor that can take it yet"
-        return (
-            f"Proposal {proposal.route_decision_id} is waiting, with {executor}. Nothing runs unless the user"
-            f" confirms it in their own terminal: `waggle proposals confirm {proposal.route_decision_id[:8]}`."
-        )
+        delegator = Delegator(agent.tool, agent.tool, agent.audience.destination)
+        return services.auto.taking.delegate(request, delegator).in_words()
 
 
 def _withheld(withheld: Sequence[Withheld], agent: Agent) -> list[str]:

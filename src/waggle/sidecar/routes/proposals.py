@@ -4,19 +4,27 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from waggle.dispatch.continuing import continuation
-from waggle.dispatch.plans import Waiting
+from waggle.dispatch.delegation import Delegator, RuledProposal
 from waggle.dispatch.proposal import Proposal
 from waggle.dispatch.request import Request
 from waggle.executor import Access
 from waggle.sidecar.context import Calling, Wired, WithEnv, check_workspace
 from waggle.sidecar.routes.runs import OneRun
 from waggle.wire import Model
+from waggle.workflows.auto.service import Explained
 
 router, shared = APIRouter(tags=["proposals"]), APIRouter(tags=["proposals"])
 
 
 class Ask(Request, WithEnv):
-    pass
+    only_propose: bool = False
+    """From an agent: start nothing, even if a rule would take it."""
+
+
+class Offer(WithEnv):
+    at_terminal: bool = False
+    """A person asks, so it is no part of a loop."""
+    detached: bool = False
 
 
 class Choice(WithEnv):
@@ -46,28 +54,37 @@ class FollowUp(WithEnv):
 
 
 class WaitingProposals(Model):
-    proposals: list[Waiting]
+    proposals: list[Explained]
 
 
 @shared.post("/api/route-proposals")
-def propose(ask: Ask, caller: Calling, services: Wired) -> Proposal:
+def propose(ask: Ask, caller: Calling, services: Wired) -> RuledProposal | Proposal:
+    """Yours starts nothing. An agent's starts at once if a rule of auto mode takes it, as its `auto` then says."""
     check_workspace(caller, ask.workspace_id)
-    request = Request.model_validate(ask.model_dump(exclude={"env"}))
+    request = Request.model_validate(ask.model_dump(include=set(Request.model_fields)))
     if caller.tool is None:
         return services.proposals.propose(request, ask.environment(services))
     # An agent picks neither the programs that are probed, nor the folder or the earlier work that is read.
     request = request.model_copy(update=dict.fromkeys(("cwd", "continues", "continues_session")))
-    return services.proposals.propose(request, services.login_env, caller.tool).without_memories()
+    delegator = Delegator(caller.tool, caller.tool, caller.destination)
+    return services.auto.taking.delegate(request, delegator, only_propose=ask.only_propose)
 
 
 @router.get("/api/workspaces/{workspace_id}/proposals")
 def list_waiting(workspace_id: str, services: Wired) -> WaitingProposals:
-    return WaitingProposals(proposals=services.plans.waiting(workspace_id))
+    return WaitingProposals(proposals=services.auto.waiting(workspace_id))
+
+
+@router.post("/api/route-proposals/{proposal_id}/auto")
+def offer_to_rules(proposal_id: str, offer: Offer, services: Wired) -> RuledProposal:
+    """Start it if a rule of auto mode takes it. Otherwise it stays open."""
+    env = offer.environment(services)
+    return services.auto.taking.take(proposal_id, env, at_terminal=offer.at_terminal, detached=offer.detached)
 
 
 @router.post("/api/route-proposals/{proposal_id}/renew")
-def renew(proposal_id: str, services: Wired, caller: WithEnv = WithEnv()) -> Proposal:
-    return services.proposals.renew(proposal_id, caller.environment(services))
+def renew(proposal_id: str, services: Wired, caller: WithEnv = WithEnv()) -> RuledProposal:
+    return services.auto.renew(proposal_id, caller.environment(services))
 
 
 @router.post("/api/route-proposals/{proposal_id}/preview")

@@ -8,6 +8,7 @@ from waggle.sidecar.context import Wired
 from waggle.sidecar.routes.workflows import InWorkspace, OneWorkflow, Work
 from waggle.wire import Model
 from waggle.workflows.schedules.book import KEPT_TICKS
+from waggle.workflows.schedules.schedule import Schedule
 from waggle.workflows.schedules.service import SHOWN_TICKS, ScheduleProposal, ScheduleView
 from waggle.workflows.timing import Timing
 
@@ -31,6 +32,12 @@ class OneSchedule(Model):
     schedule: ScheduleView
 
 
+class RuledSchedule(Model):
+    schedule: ScheduleView | None = None
+    reason: str | None = None
+    """Why it needs a person. None too in a workspace that has no rule."""
+
+
 class Schedules(Model):
     schedules: list[ScheduleView]
 
@@ -48,6 +55,15 @@ def propose_schedule(ask: AskForSchedule, services: Wired) -> ScheduleProposal:
 def confirm_schedule(proposal_id: str, consent: ScheduleConsent, services: Wired) -> OneSchedule:
     schedule = services.schedules.confirm(proposal_id, catch_up=consent.catch_up, allow_write=consent.allow_write)
     return show_schedule(schedule.id, services)
+
+
+@router.post("/api/schedule-proposals/{proposal_id}/auto")
+def offer_schedule_to_rules(proposal_id: str, consent: ScheduleConsent, services: Wired) -> RuledSchedule:
+    """Add it if it lies within a rule of auto mode. Otherwise the proposal stays open."""
+    taken = services.auto.take_schedule(proposal_id, catch_up=consent.catch_up)
+    if isinstance(taken, Schedule):
+        return RuledSchedule(schedule=services.schedules.view(taken, SHOWN_TICKS))
+    return RuledSchedule(reason=taken)
 
 
 @router.get("/api/schedules")

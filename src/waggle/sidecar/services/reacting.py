@@ -1,4 +1,4 @@
-"""What acts with no command from the user: hooks, signals, workflows and schedules."""
+"""What acts with no command from the user: hooks, signals, workflows, schedules and auto mode."""
 
 from waggle.dispatch.diffusion import Diffusion
 from waggle.dispatch.hooks.capture import Capture
@@ -7,9 +7,16 @@ from waggle.dispatch.hooks.handler import Hooks
 from waggle.dispatch.hooks.sessions import Sessions
 from waggle.dispatch.responses import Responder
 from waggle.dispatch.signals import Dispatcher
+from waggle.executor import Env
 from waggle.settings import Home
 from waggle.sidecar.services.running import Running
 from waggle.signals.shares import Shares
+from waggle.workflows.auto.allowance import Allowance
+from waggle.workflows.auto.book import Rulebook
+from waggle.workflows.auto.service import Auto
+from waggle.workflows.auto.stopping import Stopping
+from waggle.workflows.auto.switch import Switch
+from waggle.workflows.auto.taking import Taking
 from waggle.workflows.drafting import Drafting
 from waggle.workflows.ledger import Ledger
 from waggle.workflows.schedules.service import Schedules
@@ -21,8 +28,14 @@ class Reacting(Running):
         super().__init__(home)
         store, memory, signals, records = self.store, self.memory, self.signals, self.records
         ledger, drafting = Ledger(store, records, signals), Drafting(self.proposals, self.config)
-        self.workflows = Workflows(home.path / "workflows.db", ledger, drafting, lambda: self.login_env)
+        rules, switch = Rulebook(store), Switch(home.stopped, store)
+        allowance = Allowance(rules, switch)
+        self.workflows = Workflows(home.path / "workflows.db", ledger, drafting, allowance, lambda: self.login_env)
         self.schedules = Schedules(self.workflows, self.ask_login_shell)
+        taking = Taking(rules, switch, self.proposals, self.receipts, signals, lambda: self.login_env, self.config)
+        stopping = Stopping(switch, self.supervisor, self.workflows)
+        self.auto = Auto(rules, switch, taking, stopping, self.schedules, self._renew_login_env)
+        self.proposals.admissions.append(stopping.admission)
         self.shares = Shares(store)
         self.dispatcher = Dispatcher(store, signals, self.shares, self.skills, self.receipts)
         self.diffusion = Diffusion(self.skills, records, self.dispatcher, self.gate)
@@ -34,7 +47,7 @@ class Reacting(Running):
             self.recall,
             self.registry,
             self.planner,
-            self.proposals,
+            taking.delegate,
             lambda: self.login_env,
             self.config,
         )
@@ -53,6 +66,7 @@ class Reacting(Running):
 
     def warm_up(self) -> None:
         super().warm_up()
+        self.auto.stopping.recover()
         self.workflows.recover()
         self.schedules.recover()
 
@@ -60,3 +74,8 @@ class Reacting(Running):
         """Start nothing more."""
         self.schedules.stop()
         self.workflows.stop()
+
+    def _renew_login_env(self) -> Env:
+        """A key that has just been put in the shell's profile then works without a restart."""
+        self.login_env = self.ask_login_shell()
+        return self.login_env

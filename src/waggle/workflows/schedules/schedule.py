@@ -18,6 +18,8 @@ class Schedule(Model):
 
     charter: Charter
     catch_up: bool
+    rule_id: str | None = None
+    """Of the rule that let it be added, if no person confirmed it. It fires only while that rule exists."""
     next_at: datetime | None = None
     """None while it is paused."""
     pause_reason: str | None = None

@@ -5,10 +5,12 @@ from datetime import datetime
 from itertools import islice
 from typing import Literal
 
+from waggle.dispatch.plan import Plan
 from waggle.dispatch.request import Request
 from waggle.errors import Conflict
 from waggle.executor import Env
 from waggle.wire import now, one_line
+from waggle.workflows.charter import Charter
 from waggle.workflows.drafting import WorkflowProposal
 from waggle.workflows.schedules.book import Book
 from waggle.workflows.schedules.clock import Clock
@@ -39,6 +41,7 @@ class ScheduleView(Calendar):
     pause_reason: str | None
     failures: int
     catch_up: bool
+    rule_id: str | None
     steps: list[ConfirmedStep]
     ticks: list[Tick]
     """Past ones, the newest first."""
@@ -69,10 +72,17 @@ class Schedules:
         self._workflows.ledger.offer(charter)
         return ScheduleProposal(**dict(proposal), **dict(_calendar(timing, active=True)))
 
-    def confirm(self, proposal_id: str, *, catch_up: bool, allow_write: bool) -> Schedule:
+    def offered(self, proposal_id: str) -> Charter:
+        return self._workflows.ledger.offered(proposal_id, scheduled=True)
+
+    def foresee(self, charter: Charter) -> tuple[Plan, Request]:
+        """The first step, as a tick would plan it now."""
+        return self._workflows.drafting.replan(charter, charter.orders[0], self._ticking.login_env())
+
+    def confirm(self, proposal_id: str, *, catch_up: bool, allow_write: bool, rule_id: str | None = None) -> Schedule:
         with self.book.store.transaction():
             charter = self._workflows.ledger.take(proposal_id, scheduled=True, allow_write=allow_write)
-            return self._activate(Schedule(charter=charter, catch_up=catch_up, created_at=now()))
+            return self._activate(Schedule(charter=charter, catch_up=catch_up, rule_id=rule_id, created_at=now()))
 
     def pause(self, prefix: str) -> Schedule:
         with self.book.store.transaction():
@@ -102,6 +112,7 @@ class Schedules:
             pause_reason=schedule.pause_reason,
             failures=schedule.failures,
             catch_up=schedule.catch_up,
+            rule_id=schedule.rule_id,
             steps=list(map(confirmed_step, schedule.charter.orders)),
             ticks=self.book.ticks(schedule.id, past_ticks),
             created_at=schedule.created_at,

@@ -9,8 +9,9 @@ from waggle.errors import Conflict, WaggleError
 from waggle.executor import Env
 from waggle.signals.log import Activity
 from waggle.wire import new_id, now
+from waggle.workflows.auto.switch import STOPPED
 from waggle.workflows.progress import Workflow
-from waggle.workflows.schedules.book import Book
+from waggle.workflows.schedules.book import KEPT_TICKS, Book
 from waggle.workflows.schedules.schedule import Outcome, Schedule, Tick, judge
 from waggle.workflows.service import Workflows
 from waggle.workflows.timing import MAX_COUNTED, reckon
@@ -63,15 +64,19 @@ class Ticking:
     def fire(self, schedule: Schedule, tick: Tick) -> Tick:
         """Start a claimed tick's workflow, unless any of its steps could not run as it was confirmed."""
         env = self.login_env()
-        problem = self._problem(schedule, env)
+        problem, automatic = self._problem(schedule, env), tick.trigger != "user"
         with self.book.store.transaction():
             schedule = self.book.find(schedule.id)
-            if schedule.pause_reason and tick.trigger != "user":
+            if schedule.pause_reason and automatic:
                 return self.book.update_tick(tick, status="skipped", reason="The schedule was paused.")
+            if automatic and (hold := self._hold(schedule)):
+                return self._hold_back(schedule, tick, hold)
             if problem:
                 return self._end(schedule, tick, "skipped", problem)
             charter = schedule.charter.model_copy(update={"id": tick.id})
-            workflow = self.workflows.ledger.add(charter, watched=False, schedule_id=schedule.id)
+            workflow = self.workflows.ledger.add(
+                charter, watched=False, schedule_id=schedule.id, automatic=automatic, rule_id=schedule.rule_id
+            )
             tick = self.book.update_tick(tick, workflow_id=workflow.id)
         self.workflows.start(workflow, env)
         return tick
@@ -97,6 +102,21 @@ class Ticking:
                 log.exception("Schedule %s could not be checked", schedule.id)
             return drafting.proposals.redactor.redact(str(error) or repr(error))
         return None
+
+    def _hold(self, schedule: Schedule) -> str | None:
+        """Why auto mode lets no tick start now."""
+        try:
+            self.workflows.allowance.rules_for(schedule.charter.orders, schedule.rule_id)
+        except Conflict as refusal:
+            return str(refusal)
+        return None
+
+    def _hold_back(self, schedule: Schedule, tick: Tick, reason: str) -> Tick:
+        """The feed is told once of a row of such ticks, and not at all of the user's own stop."""
+        others = (each for each in self.book.ticks(schedule.id, KEPT_TICKS) if each.id != tick.id)
+        if reason not in (STOPPED, next((each.reason for each in others if each.reason != OVERLAP), None)):
+            return self._end(schedule, tick, "skipped", reason)
+        return self.book.update_tick(tick, status="skipped", reason=reason)
 
     def _end(self, schedule: Schedule, tick: Tick, outcome: Outcome, reason: str | None) -> Tick:
         with self.book.store.transaction():

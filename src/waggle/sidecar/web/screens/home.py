@@ -3,13 +3,13 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
-from waggle.dispatch.plans import Waiting
 from waggle.errors import NotFound
 from waggle.runs.approvals import Approval
 from waggle.runs.lifecycle import Run
 from waggle.sidecar.routes.executors import Inquiry, probe_executors
 from waggle.sidecar.web.screens.activity import newest
 from waggle.sidecar.web.visit import Context, Visit
+from waggle.workflows.auto.service import Explained
 
 SHOWN = 6
 
@@ -18,7 +18,7 @@ SHOWN = 6
 class Needs:
     approvals: list[Approval]
     """Of every workspace, since a run stands still until it has its answer."""
-    proposals: list[Waiting]
+    proposals: list[Explained]
     changes: list[Run]
     notes: int
     conflicts: int
@@ -37,7 +37,7 @@ def needs(visit: Visit) -> Needs:
     )
     return Needs(
         services.supervisor.approvals.waiting(),
-        services.plans.waiting(workspace_id),
+        services.auto.waiting(workspace_id),
         _unsettled(visit),
         notes,
         len(services.conflicts.open(workspace_id)),
@@ -53,6 +53,13 @@ def _unsettled(visit: Visit) -> list[Run]:
     return [run for run in runs if run.ended]
 
 
+def _has_automatic_work(visit: Visit) -> bool:
+    """In any workspace, since a stop is for them all."""
+    services = visit.services
+    under_way = any(run.started_by for run in services.records.unfinished())
+    return under_way or bool(services.auto.book.of(None) or services.schedules.book.active())
+
+
 def home(visit: Visit) -> Context:
     services, workspace_id = visit.services, visit.workspace.id
     latest, job = services.records.latest(workspace_id, 3 * SHOWN), None
@@ -65,6 +72,8 @@ def home(visit: Visit) -> Context:
         "unread": newest(visit, SHOWN, unread=True, without=("tool:", "agent:"))[0],
         "first_use": not latest,
         "job": job,
+        "auto": services.auto.state(workspace_id),
+        "stoppable": _has_automatic_work(visit),
     }
 
 
