@@ -53,6 +53,15 @@ def test_a_task_is_held_to_its_authors_limits_and_can_be_cancelled(crowd, hubs):
     ben("team", "queue", "cancel", task["id"])
     eventually(lambda: ana.json("runs", "show")["status"] == "cancelled")
 
+    ben("team", "queue", "retry", task["id"])
+    eventually(lambda: len(ana.claude.starts) == 2)
+    waiting = ben.json("team", "queue", "add", "Explain the index")["id"]
+    ana("auto", "stop")
+    assert ben.await_task(task["id"], "cancelled")["result"] == "The run was cancelled."
+    assert ben.task(waiting)["status"] == "queued"
+    ana("auto", "start")
+    ben.await_task(waiting, "running")
+
 
 def test_a_subscription_runs_nobody_elses_tasks(crowd, hubs):
     (ana,) = crowd.team(hubs, "ana")

@@ -27,6 +27,7 @@ from waggle.team.protocol import Held, Offer, Orders, Presence, Role, Task
 from waggle.team.rules import limits_for
 from waggle.team.sharing import Sharing
 from waggle.wire import clip, now
+from waggle.workflows.auto.switch import Switch
 
 IDLE_S = 60
 UNSAID = "The details may not leave the runner; its owner finds them with `waggle runs list`."
@@ -40,7 +41,7 @@ class Runner:
     sharing: Sharing
     login_env: Callable[[], Env]
     config: Callable[[], Config]
-    is_stopped: Callable[[], bool]
+    switch: Switch
     nudged: threading.Event = field(default_factory=threading.Event)
 
     def able(self, workspace_id: str, access: Access = "read-only") -> list[Candidate]:
@@ -62,7 +63,7 @@ class Runner:
         is_busy = any(held.status == "running" for held in holding)
         places = (
             {}
-            if is_busy or self.is_stopped()
+            if is_busy or self.switch.stopped
             else {each.repository: each for each in self.membership.all() if each.runner}
         )
         offers = [offer for place in places.values() if (offer := self._offer(place))]
@@ -98,8 +99,9 @@ class Runner:
 
         def claim(run: Run) -> None:
             """In the transaction that records the run, so that no attempt is launched twice."""
+            self.switch.check()
             current = self.membership.find(place.workspace_id)
-            if self.is_stopped() or not current or current.runner not in (task.access, "workspace-write"):
+            if not current or current.runner not in (task.access, "workspace-write"):
                 raise Conflict("Its runner was switched off.")
             proposals.store.change("INSERT INTO team_claims VALUES (?, ?, ?, NULL, 0)", task.id, task.attempt, run.id)
 

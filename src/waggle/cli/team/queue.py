@@ -101,9 +101,7 @@ def runner(state: str, write: bool, yes: bool) -> None:
     client = Client()
     if state == "on":
         if not (executors := client.get(client.workspace_path("team/executors"))["executors"]):
-            raise WaggleError(
-                "A runner needs an API key or a local model; export a key in your profile, then `waggle down`."
-            )
+            raise WaggleError("A runner needs an API key or a local model; export a key in your shell's profile.")
         say(RUNNER_TERMS, *table([[f"  {bold(name)}", styled(cost)] for name, cost in executors.items()]))
         need_consent("Let them read and write?" if write else "Let them run, read-only?", yes)
     access = "off" if state == "off" else "workspace-write" if write else "read-only"

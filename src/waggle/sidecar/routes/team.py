@@ -114,6 +114,7 @@ def change_place(workspace_id: str, settings: Settings, services: Wired) -> Plac
 def list_unattended_executors(workspace_id: str, services: Wired) -> dict[str, dict[str, str]]:
     """Those that would run the team's tasks, each with who pays."""
     services.membership.contributing(workspace_id)
+    services.renew_login_env()
     return {"executors": {each.profile.id: cost_line(each.readiness) for each in services.runner.able(workspace_id)}}
 
 

@@ -34,7 +34,7 @@ class Reacting(Running):
         self.schedules = Schedules(self.workflows, self.ask_login_shell)
         taking = Taking(rules, switch, self.proposals, self.receipts, signals, lambda: self.login_env, self.config)
         stopping = Stopping(switch, self.supervisor, self.workflows)
-        self.auto = Auto(rules, switch, taking, stopping, self.schedules, self._renew_login_env)
+        self.auto = Auto(rules, switch, taking, stopping, self.schedules, self.renew_login_env)
         self.proposals.admissions.append(stopping.admission)
         self.shares = Shares(store)
         self.dispatcher = Dispatcher(store, signals, self.shares, self.skills, self.receipts)
@@ -75,7 +75,7 @@ class Reacting(Running):
         self.schedules.stop()
         self.workflows.stop()
 
-    def _renew_login_env(self) -> Env:
+    def renew_login_env(self) -> Env:
         """A key that has just been put in the shell's profile then works without a restart."""
         self.login_env = self.ask_login_shell()
         return self.login_env

@@ -26,7 +26,7 @@ class Teaming(Reacting):
         self.messages = Messages(self.dispatcher, self.skills, self.redactor, membership, outbox)
         self.tasks = Tasks(store, signals, self.redactor, membership, outbox)
         self.runner = runner = Runner(
-            self.proposals, membership, outbox, sharing, lambda: self.login_env, self.config, lambda: False
+            self.proposals, membership, outbox, sharing, lambda: self.login_env, self.config, self.auto.switch
         )
         accounting = Accounting(store, self.records, self.receipts, membership, outbox)
         copies = Copies(store, shelf, self.amending, self.erasure, membership)
@@ -37,6 +37,7 @@ class Teaming(Reacting):
         self.proposals.admissions.append(accounting.admission)
         self.dispatcher.on_team_post.append(self.messages.forward)
         self.supervisor.on_ended.append(lambda _: store.after_commit(self.sync.nudge))
+        self.auto.switch.on_change.append(lambda _: self.sync.nudge())
         shelf.on_superseded.append(sharing.follow_correction)
         shelf.on_retired.append(lambda _: outbox.filled.set())
         membership.on_matched.append(self.team.report_match)
