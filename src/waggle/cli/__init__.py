@@ -18,6 +18,7 @@ SECTIONS = {
         "handoff": "handoff",
         "setup": "changes",
         "executors": "executors",
+        "stats": "stats",
         "models": "models",
         "workflow": "workflow",
         "schedule": "schedule",
