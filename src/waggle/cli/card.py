@@ -1,11 +1,11 @@
 """Draws a proposal."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from waggle.cli.memory import describe_withheld
-from waggle.cli.terminal import bold, count, dim, shorten, styled, table
+from waggle.cli.terminal import bold, count, dim, shorten, styled, table, when
 from waggle.client import Json
 
 LABEL_WIDTH = 11
@@ -20,7 +20,15 @@ PARTS = {
 
 
 def describe_proposal(proposal: Json) -> Iterator[str]:
-    for label, lines in _sections(proposal):
+    return _laid_out(_sections(proposal))
+
+
+def describe_why(why: Json) -> Iterator[str]:
+    return _laid_out(_why_sections(why))
+
+
+def _laid_out(sections: Iterable[tuple[str, list[str]]]) -> Iterator[str]:
+    for label, lines in sections:
         for index, line in enumerate(lines):
             name = "" if index else label
             yield dim(name) + " " * (LABEL_WIDTH - len(name)) + line
@@ -33,8 +41,7 @@ def _sections(proposal: Json) -> Iterator[tuple[str, list[str]]]:
         facts = filter(None, [proposal["toolVersion"], proposal["model"], proposal["access"]])
         yield "Executor", [f"{bold(selected['name'])}  {dim(' · '.join(facts))}"]
         yield "Why", [styled(selected["reason"])]
-    yield "Scores", _scores(proposal)
-    yield "Ruled out", table(list(_ruled_out(proposal["rejected"])))
+    yield from _ranking(proposal)
     if selected:
         yield "Writes", list(_writing(proposal["site"])) if proposal["site"] else []
         if proposal["verify"] or proposal["site"]:
@@ -44,6 +51,35 @@ def _sections(proposal: Json) -> Iterator[tuple[str, list[str]]]:
         yield "Sending", list(_sending(proposal))
         yield "Off", [styled("; ".join(proposal["switchedOff"]))] if proposal["switchedOff"] else []
         yield "Note", [styled(notice, fg="yellow") for notice in proposal["notices"]]
+
+
+def _why_sections(why: Json) -> Iterator[tuple[str, list[str]]]:
+    task, weights = why["inputs"]["task"], why["inputs"]["rules"]["weights"]
+    facts = [task["category"], task["access"], task["private"] and "private", f"{when(why['inputs']['at'])} UTC"]
+    yield "Task", [styled(" · ".join(filter(None, facts)))]
+    yield "Decided", _advice(why["decision"])
+    yield from _ranking(why["decision"])
+    yield "Weights", [dim(" · ".join(f"{label} {weights[name]:.0%}" for name, label in PARTS.items()))]
+    if why["reproduced"]:
+        yield "Replayed", ["Its stored inputs give the same decision."]
+    else:
+        warning = styled("Its stored inputs now give another decision:", fg="yellow")
+        yield "Replayed", [warning, *_advice(why["recomputed"]), *_scores(why["recomputed"])]
+    yield "Today", ["The same, with today's results."] if why["today"] == why["decision"] else _advice(why["today"])
+
+
+def _advice(decision: Json) -> list[str]:
+    selected, advised = decision["selected"], decision["recommendedId"]
+    if not selected:
+        return ["No executor was selected."]
+    unasked = [styled(f"Unasked, it would be {advised}.")] if advised != selected["id"] else []
+    return [f"{bold(selected['name'])}  {styled(selected['reason'])}", *unasked]
+
+
+def _ranking(decision: Json) -> Iterator[tuple[str, list[str]]]:
+    yield "Scores", _scores(decision)
+    yield "Results", table([_results(score) for score in decision["scores"] if score["trackRecord"]])
+    yield "Ruled out", table(list(_ruled_out(decision["rejected"])))
 
 
 def sent_items(proposal: Json) -> list[Json]:
@@ -80,6 +116,12 @@ def _ruled_out(rejected: list[Json]) -> Iterator[list[str]]:
 def _score(score: Json) -> list[str]:
     parts = " · ".join(f"{label} {score['parts'][name]:.2g}" for name, label in PARTS.items())
     return [styled(score["id"]), f"{score['total']:.2f}", dim(parts)]
+
+
+def _results(score: Json) -> list[str]:
+    record, fit = score["trackRecord"], score["parts"]["taskFit"]
+    moved = f"fit moved from {record['declaredFit']:.2g} to {fit:.2g}" if fit != record["declaredFit"] else ""
+    return [styled(score["id"]), styled(record["summary"], dim=not record["counts"]), moved and dim(moved)]
 
 
 def _sending(proposal: Json) -> Iterator[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import click
 
+from waggle.cli.card import describe_why
 from waggle.cli.changes import RUN_COMMANDS
 from waggle.cli.confirmation import carry_out, detach_option
 from waggle.cli.run_ids import latest_runs, run_argument, run_path
@@ -12,6 +13,8 @@ from waggle.cli.stdin import text_or_stdin
 from waggle.cli.terminal import bold, dim, json_option, printable, shorten, show, styled, table, when, yes_option
 from waggle.cli.watching import describe_ending, describe_event, next_steps, standing
 from waggle.client import Client, Json, environment
+
+SOURCES = {"rating": "your rating", "changes": "what you did with its changes", "verifier": "its verifier"}
 
 
 @click.group()
@@ -95,13 +98,21 @@ def wait(run_id: str | None, as_json: bool) -> None:
 
 @runs.command()
 @click.argument("run_id", nargs=-1, metavar="[RUN_ID]")
-@click.argument("rating", type=click.Choice(["good", "bad"], case_sensitive=False))
+@click.argument("rating", type=click.Choice(["good", "bad", "none"], case_sensitive=False))
 @json_option
 def rate(run_id: tuple[str, ...], rating: str, as_json: bool) -> None:
-    """Record what you thought of a run."""
+    """Record what you thought of a run. `none` takes a rating back."""
+    client, opinion = Client(), {"rating": None if rating == "none" else rating}
+    show(client.post(f"{run_path(client, ' '.join(run_id) or None)}/rating", opinion)["run"], as_json, _describe_rating)
+
+
+@runs.command()
+@run_argument
+@json_option
+def why(run_id: str | None, as_json: bool) -> None:
+    """Show how a run was routed, and recompute that from its stored inputs."""
     client = Client()
-    run = client.post(f"{run_path(client, ' '.join(run_id) or None)}/rating", {"rating": rating})["run"]
-    show(run, as_json, lambda _: [f"Run {run['id'][:8]} is rated {rating}."])
+    show(client.get(f"{run_path(client, run_id)}/why"), as_json, describe_why)
 
 
 for _command in RUN_COMMANDS:
@@ -116,7 +127,14 @@ def _describe_runs(data: Json) -> list[str]:
     return table(rows) or ["Nothing has run in this workspace yet."]
 
 
+def _describe_rating(run: Json) -> Iterator[str]:
+    yield f"Run {run['id'][:8]} is {'rated ' + run['rating'] if run['rating'] else 'not rated'}."
+    if run["rating"] and not run["label"]:
+        yield "Routing does not count that, as the run was cut off through no fault of its work."
+
+
 def _describe_run(run: Json) -> Iterator[str]:
+    label = run["label"]
     facts = {
         "Task": shorten(run["task"], 300),
         "Started": f"{when(run['createdAt'])} UTC",
@@ -124,12 +142,13 @@ def _describe_run(run: Json) -> Iterator[str]:
         "Sent to": run["destination"],
         "Memories": " ".join(run["frameIds"]) or "none",
         "Verifier": run["conditions"]["verify"] or "none: unverified",
+        "Label": f"{'good' if label['good'] else 'bad'}, by {SOURCES[label['source']]}" if label else "none",
         "Cost": (f"about {run['cost']['usd']:.2g} USD. " if run["cost"]["usd"] else "") + run["cost"]["basis"],
         "Brief hash": run["briefHash"],
-        "Decision": run["routeDecisionId"],
+        "Decision": run["routeDecisionId"] + (f", which advised {run['recommendedId']}" if run["overridden"] else ""),
     }
     yield from describe_ending(run)
-    yield from table([[dim(label), styled(text)] for label, text in facts.items()])
+    yield from table([[dim(name), styled(text)] for name, text in facts.items()])
     yield from next_steps(run)
     if run["result"]:
         yield ""

@@ -25,6 +25,7 @@ _KEPT_WHILE_WAITING = {
         "task",
         "category",
         "executor_id",
+        "recommended_id",
         "route_decision_id",
         "brief_hash",
         "conditions",

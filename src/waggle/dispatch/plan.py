@@ -5,6 +5,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Self
 
+from pydantic import Field
+
 from waggle.dispatch.request import Request
 from waggle.egress.brief import Assignment, write_brief
 from waggle.egress.gate import Withheld
@@ -13,6 +15,7 @@ from waggle.egress.policy import Policy
 from waggle.errors import BadInput, Conflict
 from waggle.executor import Readiness
 from waggle.memory.frames import Frame
+from waggle.routing.decisions import Inputs
 from waggle.routing.gates import Task
 from waggle.routing.router import Decision
 from waggle.runs.lifecycle import Conditions
@@ -64,6 +67,8 @@ class Plan(Model):
     task: Task
     policy: Policy
     decision: Decision
+    inputs: Inputs | None = Field(default=None, exclude=True)
+    """What the decision was made from. It is stored apart, so a plan that has been read back lacks it."""
     terms: list[Terms]
     """Of every eligible executor, in the order of the decision's scores."""
 

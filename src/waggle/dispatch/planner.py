@@ -23,9 +23,12 @@ from waggle.memory.curation import pinned_notes
 from waggle.memory.frames import Frame
 from waggle.memory.workspaces import Place
 from waggle.routing.classify import classify
+from waggle.routing.decisions import Inputs
 from waggle.routing.gates import Candidate, Task
+from waggle.routing.learning import WINDOW, tally
 from waggle.routing.registry import Registry
-from waggle.routing.router import Decision, route
+from waggle.routing.router import Decision
+from waggle.routing.rules import RULES
 from waggle.runs.lifecycle import Conditions, Run
 from waggle.runs.records import Records
 from waggle.runs.worktrees import Site, Worktrees
@@ -82,7 +85,8 @@ class Planner:
         for each in under_policy(self.registry.candidates(env, config.destinations, only=only), policy):
             audience = Audience(workspace.id, each.readiness.destination, policy)
             candidates.append(replace(each, denial=each.denial or objection(each, request, setting, audience)))
-        decision = route(task, candidates, now())
+        inputs = self._inputs(task, candidates)
+        decision = inputs.decide()
 
         plan_id, site_id = new_id(), setting.site_id or (earlier.worktree_id if earlier else None)
         site = self.worktrees.reuse(site_id) if site_id else None
@@ -120,13 +124,26 @@ class Planner:
             task=task,
             policy=policy,
             decision=decision,
+            inputs=inputs,
             terms=terms,
         )
 
     def advise(self, task: str, policy: Policy, env: Env, config: Config) -> Decision:
-        """Who would take `task`, with nothing searched or stored."""
+        """Who would take `task`, with nothing searched or stored. Agents may read the answer."""
         candidates = under_policy(self.registry.candidates(env, config.destinations), policy)
-        return route(self._task(Request(workspace_id="", prompt=task), config), candidates, now())
+        inputs = self._inputs(self._task(Request(workspace_id="", prompt=task), config), candidates)
+        return inputs.decide().without_evidence()
+
+    def reconsider(self, past: Inputs) -> Decision:
+        """The same task and executors, in the state that they were in, under today's results and rules."""
+        return self._inputs(past.task, past.candidates).model_copy(update={"at": past.at}).decide()
+
+    def _inputs(self, task: Task, candidates: Sequence[Candidate]) -> Inputs:
+        at, labels = now(), self.records.outcomes.labels
+        tallied = [
+            replace(each, tally=tally(labels(each.profile.id, task.category, at, WINDOW))) for each in candidates
+        ]
+        return Inputs(task=task, candidates=tallied, at=at, rules=RULES)
 
     def _task(self, request: Request, config: Config) -> Task:
         for executor_id in filter(None, (request.preferred_executor_id, config.routing.prefer)):

@@ -6,6 +6,7 @@ from waggle.bell import Bell
 from waggle.dispatch.plan import Plan
 from waggle.dispatch.request import Request
 from waggle.errors import Conflict, NotFound
+from waggle.routing.decisions import Decisions
 from waggle.store import Store, from_micros, to_micros
 from waggle.wire import Model, now, one_line
 
@@ -22,6 +23,7 @@ class Waiting(Model):
 class Plans:
     def __init__(self, store: Store) -> None:
         self._store = store
+        self.decisions = Decisions(store)
         self.bell = Bell()
         """Rung for each proposal that an agent leaves."""
 
@@ -34,6 +36,8 @@ class Plans:
                 *(plan.id, plan.workspace_id, plan.asked_by, to_micros(plan.expires_at)),
                 *(request.model_dump_json(), plan.model_dump_json()),
             )
+            if plan.inputs:
+                self.decisions.add(plan.id, plan.workspace_id, plan.inputs, plan.decision)
             if plan.asked_by != "user":
                 self._store.after_commit(self.bell.ring)
 

@@ -12,7 +12,8 @@ from waggle.egress.message import Instructions
 from waggle.executor import Access, AuthClass, Category, Mode
 from waggle.memory.frames import Frame, Kind, Sensitivity
 from waggle.routing.costs import calls_no_provider, cost_line
-from waggle.routing.router import Score, Verdict
+from waggle.routing.router import Decision, Verdict
+from waggle.routing.scoring import Score
 from waggle.runs.worktrees import Site
 from waggle.scan.injection import find_injection
 from waggle.scan.pii import mask_pii
@@ -80,10 +81,13 @@ class Proposal(Disclosure):
     expires_at: datetime
 
     def without_memories(self) -> "Proposal":
-        """For an agent, which is not the destination that the frames were cleared for."""
+        """For an agent, which is not the destination that the frames were cleared for, nor to know of past runs."""
         blank = {name: getattr(Disclosure(), name) for name in ("egress", "brief", "brief_hash")}
-        alternatives = [alternative.model_copy(update=blank) for alternative in self.alternatives]
-        return self.model_copy(update={**blank, "alternatives": alternatives})
+        told = Decision.model_validate(dict(self)).without_evidence()
+        others = {each.id: each.model_copy(update=blank) for each in self.alternatives}
+        alternatives = [others[score.id] for score in told.scores if score.id in others]
+        advice = {"selected": told.selected, "scores": told.scores, "alternatives": alternatives}
+        return self.model_copy(update=blank | advice)
 
 
 def present(plan: Plan, request: Request, executor_id: str | None = None, removed: Sequence[str] = ()) -> Proposal:

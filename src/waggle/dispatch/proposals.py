@@ -22,7 +22,7 @@ from waggle.memory import Memory
 from waggle.memory.frames import Frame, strictest
 from waggle.routing.gates import rejections
 from waggle.routing.registry import Registry
-from waggle.runs.lifecycle import Run, Starter
+from waggle.runs.lifecycle import Correction, Run, Starter
 from waggle.runs.records import Records
 from waggle.runs.supervisor import Launch, Supervisor
 from waggle.scan.secrets import Redactor
@@ -121,7 +121,7 @@ class Proposals:
             stack.enter_context(self.store.transaction())
             self.plans.confirm(plan)
             if earlier:
-                self._take_over(earlier, run.id)
+                self._take_over(earlier, run)
             audience = self._still_cleared(plan, terms)
             if terms.briefed:
                 self.gate.record(terms.brief(plan.assignment), terms.frames, audience, "brief", run.id)
@@ -140,12 +140,14 @@ class Proposals:
         ours = {earlier.id, earlier.worktree_id, earlier.session_id} - {None}
         return [run for run in self.records.unfinished() if ours & {run.continues, run.worktree_id, run.session_id}]
 
-    def _take_over(self, earlier: Run, run_id: str) -> None:
+    def _take_over(self, earlier: Run, run: Run) -> None:
         for rival in self.rivals_for(earlier):
             if rival.status != "waiting_for_limit":
                 raise Conflict(f"Run {rival.id[:8]} is already going on with this work; let it end, or cancel it.")
-            if rival.id != run_id:
+            if rival.id != run.id:
                 self.records.update(rival.id, "cancelled")  # Going on now makes waiting pointless.
+        if earlier.status in ("completed", "cancelled"):  # Going on after a limit or an outage corrects nothing.
+            self.records.update(earlier.id, correction=_correction(earlier, run))
 
     def _chosen(self, proposal_id: str, executor_id: str | None, removed: Sequence[str]) -> tuple[Plan, Request, Terms]:
         plan, request = self.plans.usable(proposal_id)
@@ -178,6 +180,12 @@ def _check_still_fit(shown: Sequence[Frame], current: Sequence[Frame], audience:
         raise Conflict("A part of this handoff may no longer be sent; ask for a new one.")
 
 
+def _correction(earlier: Run, run: Run) -> Correction:
+    if run.executor_id != earlier.executor_id:
+        return "handoff"
+    return "retry" if run.task == earlier.task else "follow_up"
+
+
 def billing(readiness: Readiness) -> tuple[str | None, ...]:
     """All that decides who pays for a run and who reads it."""
     return readiness.auth_class, readiness.billing_route, readiness.destination, readiness.endpoint
@@ -202,6 +210,8 @@ def _run(run_id: str, plan: Plan, request: Request, terms: Terms, readiness: Rea
         task=request.prompt,
         category=plan.task.category,
         executor_id=terms.id,
+        recommended_id=plan.decision.recommended_id,
+        overridden=terms.id not in (plan.decision.recommended_id or terms.id, earlier and earlier.executor_id),
         route_decision_id=plan.id,
         continues=earlier.id if earlier else None,
         conditions=plan.conditions,

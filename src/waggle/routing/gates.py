@@ -1,13 +1,12 @@
 """The hard gates: what rules an executor out, whatever it would score."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
 
 from waggle.executor import LOCAL, Access, Category, Profile, Readiness
+from waggle.routing.learning import Tally
+from waggle.routing.rules import Limit
 from waggle.wire import Model
-
-Limit = Literal["unknown", "available", "observed_exhausted"]
 
 
 class Task(Model):
@@ -42,6 +41,8 @@ class Candidate:
     observation: Observation
     denial: str | None = None
     """Why the workspace's policy forbids its destination."""
+    tally: Tally = field(default_factory=Tally)
+    """Its labels in the task's category."""
 
 
 def rejections(candidate: Candidate, task: Task, now: datetime) -> list[str]:

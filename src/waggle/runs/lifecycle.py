@@ -1,11 +1,14 @@
 """What a run is, and the states that it passes through."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Literal
 
+from pydantic import computed_field
+
 from waggle.executor import Access, AuthClass, Category, Failure, Usage
 from waggle.memory.frames import Sensitivity
+from waggle.runs.labels import Label, label_of
 from waggle.wire import Model
 
 Status = Literal[
@@ -25,6 +28,7 @@ TRANSITIONS: dict[Status, frozenset[Status]] = {
 }
 
 Rating = Literal["good", "bad"]
+Correction = Literal["retry", "follow_up", "handoff"]
 
 
 class Conditions(Model):
@@ -75,6 +79,10 @@ class Run(Model):
     task: str
     category: Category
     executor_id: str
+    recommended_id: str | None = None
+    """The executor that routing advised, or would have if none had been asked for."""
+    overridden: bool = False
+    """Whether another was chosen instead. Going on with an executor's own run is no such choice."""
     route_decision_id: str
     started_by: Starter | None = None
     continues: str | None = None
@@ -103,19 +111,38 @@ class Run(Model):
     evidence: list[Evidence] = []
     rating: Rating | None = None
     """What the user thought of it."""
+    fate: Literal["applied", "discarded"] | None = None
+    """What the user did with the changes in its worktree, if it was the last to write there."""
+    correction: Correction | None = None
+    """How the user went on with it, after it had completed or they had stopped it."""
     usage: Usage = Usage()
     cost: Cost = Cost()
     resumes_at: datetime | None = None
     created_at: datetime
+    started_at: datetime | None = None
     ended_at: datetime | None = None
 
     @property
     def ended(self) -> bool:
         return not TRANSITIONS[self.status]
 
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def latency_ms(self) -> int | None:
+        if not (self.started_at and self.ended_at):
+            return None
+        return max((self.ended_at - self.started_at) // timedelta(milliseconds=1), 0)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def label(self) -> Label | None:
+        return label_of(self)
+
 
 def advance(run: Run, status: Status, now: datetime) -> Run:
     """The only way that a run changes state."""
     if status not in TRANSITIONS[run.status]:
         raise ValueError(f"run {run.id} cannot go from {run.status} to {status}")
-    return run.model_copy(update={"status": status, "ended_at": None if TRANSITIONS[status] else now})
+    started_at = run.started_at or (now if status == "running" else None)
+    ended_at = None if TRANSITIONS[status] else now
+    return run.model_copy(update={"status": status, "started_at": started_at, "ended_at": ended_at})

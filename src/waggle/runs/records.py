@@ -6,6 +6,7 @@ from waggle.bell import Bell
 from waggle.errors import Conflict, NotFound
 from waggle.executor import Event, ToolCall
 from waggle.runs.lifecycle import TRANSITIONS, Run, Status, advance
+from waggle.runs.outcomes import Outcomes
 from waggle.runs.reports import state_report, tool_report
 from waggle.signals.log import SignalLog
 from waggle.store import Store
@@ -20,6 +21,7 @@ class Records:
     def __init__(self, store: Store, signals: SignalLog) -> None:
         self._store = store
         self._signals = signals
+        self.outcomes = Outcomes(store)
         self.bell = Bell()
         """Rings when any run has a new event or state."""
         self._unsaved: dict[str, Run] = {}
@@ -51,6 +53,8 @@ class Records:
             self._store.change(
                 "UPDATE runs SET status = ?, run = ? WHERE id = ?", run.status, run.model_dump_json(), run.id
             )
+            if run.ended:
+                self.outcomes.save(run)
             self._store.after_commit(lambda: self._saved(run_id))
         return run
 
@@ -102,7 +106,8 @@ class Records:
         return self._runs(sql, workspace_id, frame_id)
 
     def in_worktree(self, workspace_id: str, site_id: str) -> list[Run]:
-        sql = "SELECT run FROM runs WHERE workspace_id = ? AND json_extract(run, '$.worktreeId') = ?"
+        """Oldest first."""
+        sql = "SELECT run FROM runs WHERE +workspace_id = ? AND json_extract(run, '$.worktreeId') = ? ORDER BY seq"
         return self._runs(sql, workspace_id, site_id)
 
     def notes_of(self, run: Run) -> list[str]:
@@ -127,4 +132,5 @@ class Records:
 
 def _abridged(run: Run) -> Run:
     result = run.result and clip(run.result, LISTED_CHARS)
-    return run.model_copy(update={"task": clip(run.task, LISTED_CHARS), "result": result, "evidence": []})
+    evidence = [each.model_copy(update={"output": ""}) for each in run.evidence[-1:]]  # Its label rests on this.
+    return run.model_copy(update={"task": clip(run.task, LISTED_CHARS), "result": result, "evidence": evidence})

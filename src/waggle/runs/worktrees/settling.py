@@ -14,6 +14,7 @@ from waggle.runs.worktrees.keeper import Worktrees
 from waggle.runs.worktrees.merging import merge
 from waggle.runs.worktrees.site import Site, Verdict, Worktree
 from waggle.signals.log import Activity, SignalLog
+from waggle.store import Store
 from waggle.wire import now
 
 UNCHANGED_LIFETIME = timedelta(days=7)
@@ -23,6 +24,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Settling:
+    store: Store
     worktrees: Worktrees
     records: Records
     signals: SignalLog
@@ -60,13 +62,14 @@ class Settling:
                     "The run changed nothing, so there is nothing to apply; `waggle runs discard` closes it."
                 )
             merge(diff, worktree.site)
-            self._settle(worktree, "applied", run)
+            self._settle(worktree, "applied", run, judges=True)
         self.sweep()
         return files
 
     def discard(self, site_id: str, run: Run | None) -> None:
         with self.worktrees.turns[site_id]:
-            self._settle(self._unused(site_id), "discarded", run)
+            worktree = self._unused(site_id)
+            self._settle(worktree, "discarded", run, judges=bool(self.worktrees.changes(site_id)))
         self.sweep()
 
     def sweep(self) -> None:
@@ -115,9 +118,14 @@ class Settling:
     def _user(self, site_id: str) -> Run | None:
         return next((run for run in self.records.unfinished() if run.worktree_id == site_id), None)
 
-    def _settle(self, worktree: Worktree, verdict: Verdict, run: Run | None) -> None:
+    def _settle(self, worktree: Worktree, verdict: Verdict, run: Run | None, *, judges: bool) -> None:
+        """Closing an empty worktree judges nothing. Otherwise the user saw the work as its last writer left it."""
         site = worktree.site
-        self.worktrees.save(worktree.model_copy(update={"state": verdict, "settled_at": now()}))
+        with self.store.transaction():
+            self.worktrees.save(worktree.model_copy(update={"state": verdict, "settled_at": now()}))
+            runs = self.records.in_worktree(site.workspace_id, site.id)
+            if judges and (writers := [each for each in runs if each.access != "read-only" and each.started_at]):
+                self.records.update(writers[-1].id, fate=verdict)
         self.on_settled(site, verdict)
         whose = f"{run.executor_id} run {run.id[:8]}" if run else f"worktree {site.id[:8]}"
         metadata = {"worktreeId": site.id} | ({"runId": run.id, "tool": run.executor_id} if run else {})

@@ -6,7 +6,8 @@ from fastapi import APIRouter
 
 from waggle.dispatch.planner import under_policy
 from waggle.executor import Readiness
-from waggle.routing.gates import Limit, Task, rejections
+from waggle.routing.gates import Task, rejections
+from waggle.routing.rules import Limit
 from waggle.sidecar.context import Wired, WithEnv
 from waggle.wire import Model, now
 

@@ -46,7 +46,7 @@ class Running(Keeping):
             store, [*(ToolExecutor(tool, tools) for tool in tools), MemoryExecutor(memory)], Roster(home, supplies)
         )
         self.worktrees = Worktrees(store, home)
-        self.settling = Settling(self.worktrees, records, self.signals, self.amending.record_fate)
+        self.settling = Settling(store, self.worktrees, records, self.signals, self.amending.record_fate)
         self.handoffs = Handoffs(store, memory, records, self.worktrees, redactor)
         self.openings = Openings(home, self.handoffs, policies, gate)
         self.supervisor = Supervisor(store, records, memory.shelf, redactor, self.worktrees)

@@ -29,6 +29,7 @@ _TEMPLATES.filters |= {
     for function in (
         *(clip, one_line, markup.markdown, markup.visible),
         *(wording.clock, wording.count, wording.relative, wording.span, wording.standing, wording.tone, wording.words),
+        *(wording.compact, wording.percent),
     )
 }
 

@@ -17,6 +17,17 @@ def count(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
+def compact(number: int) -> str:
+    for size, unit in ((10**9, "B"), (10**6, "M"), (10**3, "k")):
+        if number >= size:
+            return f"{number / size:,.1f}".removesuffix(".0") + unit
+    return str(number)
+
+
+def percent(share: float, decimals: int = 0) -> str:
+    return f"{share:.{decimals}%}"
+
+
 def span(seconds: float) -> str:
     for size_s, unit in ((86400, "d"), (3600, "h"), (60, "min")):
         if seconds >= size_s:

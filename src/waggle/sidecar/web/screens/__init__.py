@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from waggle.sidecar.web.screens import activity, ask, home, memory, privacy, room, run, tools
+from waggle.sidecar.web.screens import activity, ask, home, memory, privacy, room, run, stats, tools
 from waggle.sidecar.web.visit import Context, Visit
 
 SCREENS: dict[str, Callable[[Visit], Context]] = {
@@ -13,6 +13,7 @@ SCREENS: dict[str, Callable[[Visit], Context]] = {
     "activity": activity.activity,
     "tools": tools.tools,
     "memory": memory.memory,
+    "stats": stats.stats,
     "privacy": privacy.privacy,
 }
 PARTS: dict[str, Callable[[Visit], Context]] = {
