@@ -151,6 +151,7 @@ def report(name, world, seeds):
         f"{statistics.mean(regrets):.1f} ± {1.96 * statistics.stdev(regrets) / len(regrets) ** 0.5:.1f}",
         f"{len(days) / len(results):.1%}",
         f"{statistics.median(days):.0f}" if days else "-",
+        f"{statistics.mean(1 - each.advice.count(DEFAULT) / DAYS for each in results):.1%}",
         f"{sum(each.advice[-1] != DEFAULT for each in results) / len(results):.1%}",
         f"{changes:.2f}",
     ]
@@ -161,7 +162,7 @@ def main():
     seeds = range(1000, 1000 + int(sys.argv[1] if len(sys.argv) > 1 else 200))
     print(f"{len(seeds)} seeds, {DAYS} days, {TASKS_A_DAY} tasks a day. The oracle's regret is 0.\n")
     print("| World | True rates | Labelled | Regret, fixed | Regret, learning | Ever switches | Median day |", end="")
-    print(" Switched at the end | Changes of advice |\n" + "|---" * 9 + "|")
+    print(" Days switched | Switched at the end | Changes of advice |\n" + "|---" * 10 + "|")
     for name, world in WORLDS.items():
         report(name, world, seeds)
 

@@ -40,7 +40,10 @@ def main():
     with scratch_user() as new, scratch_user() as old:
         first_run(new)
         add_past(old, first_run(old), [past(chance) for _ in range(RUNS)])
-        proposals = {"proposal, 1 run": partial(new.propose, TASK), f"proposal, {RUNS:,} runs": partial(old.propose, TASK)}
+        proposals = {
+            "proposal, 1 run": partial(new.propose, TASK),
+            f"proposal, {RUNS:,} runs": partial(old.propose, TASK),
+        }
         stats = {f"stats, {RUNS:,} runs": lambda: old.api.get("/api/stats").raise_for_status()}
         for name, samples in (side_by_side(300, **proposals) | side_by_side(20, **stats)).items():
             print(f"{name:28}{summary(samples)}")

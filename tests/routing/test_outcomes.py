@@ -114,6 +114,7 @@ def test_the_thirtieth_label_changes_the_advice_and_the_card_says_why(waggle, cl
     assert "Results put it ahead of Claude Code for coding work. Verified results: Coder persona 28 of 30 good" in card
     assert "fit moved from 0.7 to 0.9" in card
     why = waggle("runs", "why", tried["id"]).stdout
+    assert f"Ran on     {RIVAL}\nDecided    Claude Code" in why
     assert all(text in why for text in ("27 of 29 good, too few", "give the same decision", "Today      Coder persona"))
     assert [row.split()[:3] for row in waggle("stats").stdout.splitlines()[1:4]] == [
         ["coding", "claude-code", "41"],

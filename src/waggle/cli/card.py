@@ -57,6 +57,7 @@ def _why_sections(why: Json) -> Iterator[tuple[str, list[str]]]:
     task, weights = why["inputs"]["task"], why["inputs"]["rules"]["weights"]
     facts = [task["category"], task["access"], task["private"] and "private", f"{when(why['inputs']['at'])} UTC"]
     yield "Task", [styled(" · ".join(filter(None, facts)))]
+    yield "Ran on", [bold(why["executorId"])]
     yield "Decided", _advice(why["decision"])
     yield from _ranking(why["decision"])
     yield "Weights", [dim(" · ".join(f"{label} {weights[name]:.0%}" for name, label in PARTS.items()))]

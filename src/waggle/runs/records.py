@@ -106,7 +106,7 @@ class Records:
         return self._runs(sql, workspace_id, frame_id)
 
     def in_worktree(self, workspace_id: str, site_id: str) -> list[Run]:
-        """Oldest first."""
+        """Oldest first. The plus keeps SQLite to the index of worktrees."""
         sql = "SELECT run FROM runs WHERE +workspace_id = ? AND json_extract(run, '$.worktreeId') = ? ORDER BY seq"
         return self._runs(sql, workspace_id, site_id)
 

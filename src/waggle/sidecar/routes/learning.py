@@ -15,6 +15,8 @@ router = APIRouter(tags=["learning"])
 class Why(Replay):
     today: Decision
     """For the same task and executors, with today's results and rules."""
+    executor_id: str | None = None
+    """When a run was asked about: who took it, which need not be whom the decision selected."""
 
 
 @router.get("/api/stats")
@@ -37,4 +39,5 @@ def explain_decision(proposal_id: str, services: Wired) -> Why:
 
 @router.get("/api/runs/{run_id}/why")
 def explain_run(run_id: str, services: Wired) -> Why:
-    return explain_decision(services.records.find(run_id).route_decision_id, services)
+    run = services.records.find(run_id)
+    return explain_decision(run.route_decision_id, services).model_copy(update={"executor_id": run.executor_id})
