@@ -1,6 +1,6 @@
 """Memory leaves through one gate. Every way that stored text can reach an agent is tried here; a new one joins them.
 
-Handoffs, mail and skills carry other text than notes, and are held to the gate in their own tests.
+Handoffs, mail, skills and the team carry other text too, and are held to the gate in their own tests.
 """
 
 import json

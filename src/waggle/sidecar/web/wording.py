@@ -8,7 +8,7 @@ from waggle.wire import now
 TONES = {
     **dict.fromkeys(("completed", "done", "verified", "active", "applied", "approved"), "good"),
     **dict.fromkeys(("failed", "error", "failed verification", "interrupted"), "bad"),
-    **dict.fromkeys(("running", "queued"), "busy"),
+    **dict.fromkeys(("running", "queued", "claimed"), "busy"),
     **dict.fromkeys(("waiting_for_approval", "waiting_for_limit", "limited", "missed", "unreviewed"), "waiting"),
 }
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from waggle.sidecar.web.screens import activity, ask, home, memory, privacy, room, run, stats, tools
+from waggle.sidecar.web.screens import activity, ask, home, memory, privacy, room, run, stats, team, tools
 from waggle.sidecar.web.visit import Context, Visit
 
 SCREENS: dict[str, Callable[[Visit], Context]] = {
@@ -14,6 +14,7 @@ SCREENS: dict[str, Callable[[Visit], Context]] = {
     "tools": tools.tools,
     "memory": memory.memory,
     "stats": stats.stats,
+    "team": team.team,
     "privacy": privacy.privacy,
 }
 PARTS: dict[str, Callable[[Visit], Context]] = {

@@ -52,5 +52,10 @@ def _chosen(visit: Visit) -> Context:
         with suppress(NotFound):  # It has been forgotten.
             frame = services.memory.shelf.find(visit.text("frame"))
             sent = services.receipts.select(Selection(frame.workspace_id, frame_id=frame.id))
-            return {"chosen": frame, "receipts": list(islice(sent, RECEIPTS))}
+            return {
+                "chosen": frame,
+                "receipts": list(islice(sent, RECEIPTS)),
+                "is_teams": services.membership.find(frame.workspace_id) is not None,
+                "is_shared": services.sharing.is_shared(frame.id),
+            }
     return {"chosen": None}
