@@ -28,13 +28,14 @@ def down() -> None:
 def serve(on_demand: bool) -> None:
     """Run the sidecar in the foreground."""
     gc.disable()  # until it is up: collecting during the imports makes the start a seventh slower
+    from waggle.cli.hosting import host_commands
     from waggle.sidecar.server import serve
 
     home = Home()
     if not on_demand and home.paused.exists():
         home.paused.unlink()
     with contextlib.suppress(KeyboardInterrupt):
-        serve(home)
+        serve(home, host_commands(home))
 
 
 @click.command()

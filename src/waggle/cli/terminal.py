@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from waggle.client.shell import guest
 from waggle.errors import WaggleError
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -67,7 +68,11 @@ def say(*lines: str) -> None:
 
 
 def show(data: Any, as_json: bool, describe: Callable[[Any], Iterable[str]]) -> None:
-    click.echo(json.dumps(data) if as_json else "\n".join(describe(data)))
+    text = json.dumps(data) if as_json else "\n".join(describe(data))
+    if visitor := guest.get():
+        visitor.output.append(f"{text}\n")
+    else:
+        click.echo(text)
 
 
 def has_terminal() -> bool:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from waggle.client import launcher, transport
+from waggle.client.shell import guest, variables
 from waggle.client.transport import segment as segment
 from waggle.errors import BadInput, Unavailable
 from waggle.settings import Home
@@ -37,11 +38,14 @@ class Client:
         autostart: bool | None = None,
         timeout_s: float = TIMEOUT_S,
     ) -> None:
-        self._url = url or os.environ.get("WAGGLE_SIDECAR_URL")
+        if visitor := guest.get():
+            folder, home, autostart = visitor.folder, visitor.home, False
+        self._parent_pid = visitor.parent_pid if visitor else os.getppid()
+        self._url = url or variables().get("WAGGLE_SIDECAR_URL")
         self._timeout_s = timeout_s
         self.home = home or Home()
         self._folder = folder
-        self._autostart = os.environ.get("WAGGLE_AUTOSTART") != "0" if autostart is None else autostart
+        self._autostart = variables().get("WAGGLE_AUTOSTART") != "0" if autostart is None else autostart
 
     def remember(self, text: str, **fields: Any) -> Json:
         body = {"workspaceId": self.workspace["id"], "frames": [{"content": text, **fields}]}
@@ -49,7 +53,9 @@ class Client:
         return frame
 
     def recall(self, query: str, limit: int = 10) -> Json:
-        return self.post("/api/memory/search", {"workspaceId": self.workspace["id"], "query": query, "limit": limit})
+        # Naming the folder spares a call, and a look at its repository.
+        folder = {"path": str(self.folder), "id": _named_workspace()}
+        return self.post("/api/memory/search", {"folder": folder, "query": query, "limit": limit})
 
     def propose(self, task: str, **fields: Any) -> Json:
         body = {"workspaceId": self.workspace["id"], "prompt": task, "cwd": str(self.folder), "env": environment()}
@@ -123,7 +129,7 @@ class Client:
 
     @cached_property
     def _connection(self) -> _Connection:
-        token = os.environ.get("WAGGLE_TOKEN", "").strip()
+        token = variables().get("WAGGLE_TOKEN", "").strip()
         if url := self._url:
             address = _loopback_address(url)
             if token:
@@ -137,10 +143,10 @@ class Client:
         if token:
             return _Connection(sidecar["socket"], token)
         token = launcher.owner_token(self.home)
-        if any(os.environ.get(name) for name in sidecar["agentVariables"]):
+        if any(variables().get(name) for name in sidecar["agentVariables"]):
             shell = {
                 "path": str(self.folder),
-                "pid": os.getppid(),
+                "pid": self._parent_pid,
                 "workspaceId": _named_workspace(),
                 "env": environment(),
             }
@@ -151,7 +157,7 @@ class Client:
 
 def environment() -> dict[str, str]:
     """This process's variables, less any that JSON cannot carry."""
-    return {name: value for name, value in os.environ.items() if not _UNDECODED.search(name + value)}
+    return {name: value for name, value in variables().items() if not _UNDECODED.search(name + value)}
 
 
 def _with_query(path: str, query: dict[str, object]) -> str:
@@ -160,7 +166,7 @@ def _with_query(path: str, query: dict[str, object]) -> str:
 
 
 def _named_workspace() -> str | None:
-    return os.environ.get("WAGGLE_WORKSPACE_ID") or None
+    return variables().get("WAGGLE_WORKSPACE_ID") or None
 
 
 def _loopback_address(url: str) -> tuple[str, int]:

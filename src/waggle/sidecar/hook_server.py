@@ -11,6 +11,7 @@ from waggle.dispatch.hooks.handler import Hooks, read_payload
 from waggle.dispatch.hooks.recovery import recover
 from waggle.hook import MAX_BYTES
 from waggle.settings import Home
+from waggle.sidecar.sockets import listen_in_home
 from waggle.store import from_micros
 
 THREADS = 4
@@ -23,10 +24,6 @@ log = logging.getLogger(__name__)
 @contextlib.contextmanager
 def serve_hooks(home: Home, hooks: Hooks) -> Iterator[None]:
     home.hooks.mkdir(exist_ok=True)
-    home.hook_socket.unlink(missing_ok=True)
-    with contextlib.chdir(home.path):  # A socket's path must be short, and the home's need not be.
-        listener = socket.create_server(home.hook_socket.name, family=socket.AF_UNIX, backlog=256)
-    home.hook_socket.chmod(0o600)
     recovered, stopping = threading.Event(), threading.Event()
 
     def keep_recovering() -> None:
@@ -40,13 +37,13 @@ def serve_hooks(home: Home, hooks: Hooks) -> Iterator[None]:
             with contextlib.suppress(OSError), listener.accept()[0] as connection:
                 _answer(connection, hooks)
 
-    for target in (keep_recovering, *[keep_answering] * THREADS):
-        threading.Thread(target=target, name="hooks", daemon=True).start()
-    try:
-        yield
-    finally:
-        stopping.set()
-        home.hook_socket.unlink(missing_ok=True)
+    with listen_in_home(home.hook_socket) as listener:
+        for target in (keep_recovering, *[keep_answering] * THREADS):
+            threading.Thread(target=target, name="hooks", daemon=True).start()
+        try:
+            yield
+        finally:
+            stopping.set()
 
 
 def _answer(connection: socket.socket, hooks: Hooks) -> None:

@@ -12,7 +12,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import uvicorn
@@ -30,8 +30,8 @@ MAX_SOCKET_PATH_BYTES = 100
 BACKLOG = 1024
 
 
-def serve(home: Home) -> None:
-    """Returns after SIGTERM or Ctrl-C."""
+def serve(home: Home, companion: AbstractContextManager[None]) -> None:
+    """Returns after SIGTERM or Ctrl-C. `companion` lasts for as long as the sidecar answers."""
     home.create()
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # uvicorn raises it again once it has stopped
@@ -65,6 +65,7 @@ def serve(home: Home) -> None:
         )
         os.chdir("/")  # The folder that we were started from may be deleted or unmounted.
         stack.enter_context(serve_hooks(home, services.hooks))
+        stack.enter_context(companion)
         services.warm_up()
         write_private(home.address, json.dumps(address))
         stack.callback(home.address.unlink, missing_ok=True)

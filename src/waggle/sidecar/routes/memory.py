@@ -51,7 +51,9 @@ class Frames(Model):
 
 
 class Query(Model):
-    workspace_id: str
+    workspace_id: str | None = None
+    folder: Folder | None = None
+    """In place of `workspaceId`."""
     query: str
     limit: int = Field(default=10, ge=1, le=1000)
     as_of: Moment | None = None
@@ -97,10 +99,15 @@ def add_frames(new: NewFrames, caller: Calling, services: Wired) -> Frames:
 
 @shared.post("/api/memory/search")
 def search(query: Query, caller: Calling, services: Wired) -> Results:
-    check_workspace(caller, query.workspace_id)
+    if query.workspace_id is not None:
+        check_workspace(caller, query.workspace_id)
+        workspace = services.memory.current(query.workspace_id)
+    elif query.folder:
+        workspace = open_workspace(query.folder, caller, services)
+    else:
+        raise BadInput("A search is of one workspace; give its workspaceId.")
     if not query.query.strip():
         raise BadInput("The query is empty; say what to look for.")
-    workspace = services.memory.current(query.workspace_id)
     if caller.destination is None:
         hits = services.memory.search.find(workspace.id, query.query, query.limit, as_of=query.as_of)
         return Results(results=[hit.frame for hit in hits])

@@ -1,0 +1,24 @@
+"""Whose environment and folder a client works with: this process's, or those of a command that it runs for another."""
+
+import os
+from collections.abc import Mapping
+from contextvars import ContextVar
+from pathlib import Path
+from typing import NamedTuple
+
+from waggle.settings import Home
+
+
+class Guest(NamedTuple):
+    home: Home
+    env: Mapping[str, str]
+    folder: Path
+    parent_pid: int
+    output: list[str]
+
+
+guest: ContextVar[Guest | None] = ContextVar("guest", default=None)
+
+
+def variables() -> Mapping[str, str]:
+    return visitor.env if (visitor := guest.get()) else os.environ
