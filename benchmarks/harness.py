@@ -1,5 +1,7 @@
 """What the benchmarks share. They use the tests' scratch user and components, so run `scripts/test` once first."""
 
+import math
+import os
 import random
 import re
 import signal
@@ -7,9 +9,11 @@ import statistics
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from pydoc_data.topics import topics
+
+import psutil
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
@@ -55,3 +59,39 @@ def side_by_side(rounds, **contenders):
 
 def summary(samples):
     return f"median {statistics.median(samples):7.1f} ms   p95 {statistics.quantiles(samples, n=20)[-1]:7.1f} ms"
+
+
+def timed_ms(call):
+    started_s = time.perf_counter()
+    call()
+    return (time.perf_counter() - started_s) * 1000
+
+
+def spawn(argv, env, data):
+    """With as little of our own overhead as Python allows."""
+    theirs, ours = os.pipe()
+    os.write(ours, data)
+    os.close(ours)
+    redirections = [(os.POSIX_SPAWN_DUP2, theirs, 0), (os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+    os.waitpid(os.posix_spawn(argv[0], argv, env, file_actions=redirections), 0)
+    os.close(theirs)
+
+
+def family(pid):
+    """The sidecar and its children."""
+    sidecar = psutil.Process(pid)
+    return [sidecar, *sidecar.children(recursive=True)]
+
+
+def resident_mb(pid):
+    total = 0
+    for process in family(pid):
+        with suppress(psutil.NoSuchProcess):
+            total += process.memory_info().rss
+    return total / 1e6
+
+
+def target(name, measured, *, at_most=math.inf, at_least=-math.inf):
+    """`everything.py` gathers these lines."""
+    aim = f"at most {at_most:g}" if at_most < math.inf else f"at least {at_least:g}"
+    print(f"{'HOLDS ' if at_least <= measured <= at_most else 'MISSED'}  {name}: {measured:.3g} ({aim})", flush=True)

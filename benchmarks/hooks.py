@@ -1,25 +1,14 @@
 """Times hooks as whole processes, side by side with a Python that does nothing."""
 
-import os
 import statistics
 import sys
 import uuid
 
-from harness import add_notes, scratch_user, sentences, side_by_side, summary
+from harness import add_notes, scratch_user, sentences, side_by_side, spawn, summary, target
 
 from support.hooked import HookedSession
 
 NOTES = 5000
-
-
-def spawn(argv, env, data):
-    """With as little of our own overhead as Python allows."""
-    theirs, ours = os.pipe()
-    os.write(ours, data)
-    os.close(ours)
-    redirections = [(os.POSIX_SPAWN_DUP2, theirs, 0), (os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
-    os.waitpid(os.posix_spawn(argv[0], argv, env, file_actions=redirections), 0)
-    os.close(theirs)
 
 
 def main():
@@ -47,6 +36,8 @@ def main():
     baseline = statistics.median(samples["python -I -S -c pass"])
     for name in samples:
         print(f"{name:40}{summary(samples[name])}   {statistics.median(samples[name]) / baseline:.2f}x")
+    for name in ("tool call", "answer"):
+        target(f"{name} hook, in bare Pythons", statistics.median(samples[name]) / baseline, at_most=1.7)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import statistics
 import subprocess
 import sys
 
-from harness import scratch_user, sentences, side_by_side, summary
+from harness import scratch_user, sentences, side_by_side, summary, target
 
 from support.model_server import ModelServer
 from support.vendors import INSTALLERS
@@ -24,10 +24,10 @@ def time_start_up(user):
     def python():
         subprocess.run([sys.executable, "-c", "pass"], env=user.env, check=True)
 
-    for name, samples in side_by_side(
-        30, **{"waggle --help": lambda: user("--help"), "python -c pass": python}
-    ).items():
+    timed = side_by_side(30, **{"waggle --help": lambda: user("--help"), "python -c pass": python})
+    for name, samples in timed.items():
         print(f"{name:42}{summary(samples)}")
+    target("ms for waggle --help", statistics.median(timed["waggle --help"]), at_most=100)
 
 
 def time_proposals(user, text):
@@ -37,9 +37,11 @@ def time_proposals(user, text):
         sent.append(len(user.propose(next(text), env=user.env)["egress"]["items"]))
 
     contenders = {"proposal over HTTP": over_http, "waggle propose": lambda: user("propose", next(text))}
-    for name, samples in side_by_side(100, **contenders).items():
+    timed = side_by_side(100, **contenders)
+    for name, samples in timed.items():
         print(f"{f'{name}, {FRAMES:,} frames':42}{summary(samples)}")
     print(f"  with {statistics.mean(sent):.1f} frames in the brief on average")
+    target(f"ms for a proposal at {FRAMES:,} frames", statistics.median(timed["proposal over HTTP"]), at_most=50)
 
 
 def time_runs(user, tool, text):
@@ -51,7 +53,8 @@ def time_runs(user, tool, text):
     samples = side_by_side(15, bare=bare, supervised=lambda: user("run", next(text), "--executor", tool, "--yes"))
     for name in samples:
         print(f"{f'{tool}, {name}':42}{summary(samples[name])}")
-    print(f"  Waggle adds {statistics.median(samples['supervised']) - statistics.median(samples['bare']):.0f} ms")
+    added_ms = statistics.median(samples["supervised"]) - statistics.median(samples["bare"])
+    target(f"ms added to a run of {tool}", added_ms, at_most=300)
 
 
 def main():

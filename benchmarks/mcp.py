@@ -1,11 +1,12 @@
 """Measures the MCP relay as a client meets it, with the sidecar running."""
 
+import statistics
 import subprocess
 import sys
 import time
 
 import psutil
-from harness import add_notes, scratch_user, sentences, side_by_side, summary
+from harness import add_notes, scratch_user, sentences, side_by_side, summary, target
 
 from support.mcp_pipe import Pipe, request, tool_call
 
@@ -30,7 +31,7 @@ def main():
 
         bare = side_by_side(50, python=lambda: subprocess.run([sys.executable, "-c", "pass"], env=user.env))
         print(f"{'python -c pass':36}{summary(bare['python'])}")
-        print(f"{'start until initialize is answered':36}{summary([start_ms(user) for _ in range(50)])}")
+        target("ms for the relay to start", statistics.median(start_ms(user) for _ in range(50)), at_most=150)
 
         with Pipe(user, "--tool", "codex") as pipe:
 
@@ -42,7 +43,7 @@ def main():
             print(f"{'relay after those calls':36}{relay.memory_info().rss / 1e6:.1f} MB")
             user.kill_sidecar()
             pipe.ask(INITIALIZE)
-            print(f"{'and after starting a sidecar':36}{relay.memory_info().rss / 1e6:.1f} MB")
+            target("MB of the relay, after it has started a sidecar", relay.memory_info().rss / 1e6, at_most=25)
 
 
 if __name__ == "__main__":

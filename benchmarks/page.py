@@ -2,11 +2,12 @@
 
 import shutil
 import sqlite3
+import statistics
 import time
 from contextlib import closing
 from itertools import islice
 
-from harness import scratch_user, sentences, side_by_side, summary
+from harness import scratch_user, sentences, side_by_side, summary, target
 from playwright.sync_api import sync_playwright
 
 from support.scene import signal, start
@@ -59,10 +60,14 @@ def fill(user):
 
 def measure_screens(user, run_id):
     screens = ["home", "ask", f"run?id={run_id}", "room", "activity", "activity?category=alert", "activity?q=zebra"]
-    for screen in [*screens, "tools", "memory", "memory?q=class+attribute", "privacy", f"_diff?id={run_id}"]:
+    screens += ["tools", "memory", "memory?q=class+attribute", "stats", "privacy", f"_diff?id={run_id}"]
+    medians = []
+    for screen in screens:
         url = f"/page/w/{user.workspace_id}/{screen}"
         samples = side_by_side(4 if "_diff" in url else 20, get=lambda url=url: user.api.get(url).raise_for_status())
         print(f"{screen.removesuffix(f'?id={run_id}'):32}{summary(samples['get'])}", flush=True)
+        medians.append(statistics.median(samples["get"]))
+    target("ms for the slowest screen", max(medians[:-1]), at_most=100)
 
 
 def measure_browser(user, run_id):
@@ -77,6 +82,7 @@ def measure_browser(user, run_id):
             signal(user, "broadcast", "discovery", topic=f"live {number}!")
             delays.append(page.evaluate("shown") - posted_ms)
         print(f"{'posted to in the document':32}{summary(delays)}")
+        target("ms until a live event shows", statistics.median(delays), at_most=100)
         for name, query in {"transcript": {}, "diff": {"tab": "changes"}}.items():
             print(f"{f'a frame, scrolling {name}':32}{summary(tab.open('run', id=run_id, **query).evaluate(SCROLL))}")
 

@@ -16,8 +16,7 @@ import uuid
 from datetime import timedelta
 from pathlib import Path
 
-import psutil
-from harness import add_notes, scratch_user, sentences, side_by_side
+from harness import add_notes, family, resident_mb, scratch_user, sentences, side_by_side, target, timed_ms
 
 from support.histories import LONG_AGO, as_lines, project_folder, write
 from support.hooked import HookedSession
@@ -60,20 +59,6 @@ def write_history(user, messages):
     return size
 
 
-def family(pid):
-    """The sidecar and its children."""
-    sidecar = psutil.Process(pid)
-    return [sidecar, *sidecar.children(recursive=True)]
-
-
-def resident_mb(pid):
-    total = 0
-    for process in family(pid):
-        with contextlib.suppress(psutil.NoSuchProcess):
-            total += process.memory_info().rss
-    return total / 1e6
-
-
 def cpu_s(pid):
     return sum(sum(process.cpu_times()[:4]) for process in family(pid))
 
@@ -94,14 +79,9 @@ def sampling(measure, every_s):
         thread.join()
 
 
-def timed_ms(call):
-    started_s = time.perf_counter()
-    call()
-    return (time.perf_counter() - started_s) * 1000
-
-
-def compare(name, ours_ms, peers_ms):
+def compare(name, ours_ms, peers_ms, aim):
     print(f"{name:32}{ours_ms:10,.0f} ms{peers_ms:10,.0f} ms{ours_ms / peers_ms:8.2f}x", flush=True)
+    target(f"{name}, against deja-vu", ours_ms / peers_ms, at_most=aim)
 
 
 def main():
@@ -131,8 +111,8 @@ def main():
         with sampling(lambda: resident_mb(pid), 0.1) as memory:
             with sampling(lambda: options.hooks and timed_ms(lambda: session.prompt(next(text))), 0.5) as hooks:
                 import_ms = timed_ms(lambda: run(WAGGLE, "import", "--yes"))
-            compare("Import until searchable", import_ms, peers_import_ms)
-            print(f"  Sidecar and children meanwhile: at most {max(memory):.0f} MB", flush=True)
+            compare("Import until searchable", import_ms, peers_import_ms, 0.7)
+            target("MB while importing", max(memory), at_most=300)
             if any(hooks):
                 print(f"  {len(hooks)} hooks: median {statistics.median(hooks):.0f} ms, slowest {max(hooks):.0f} ms")
             memory.clear()
@@ -158,8 +138,8 @@ def main():
                 return map(statistics.median, samples.values())
 
             assert user.recall(next(queries(4))) and run(peer, next(queries(4))).stdout, "a search found nothing"
-            compare("CLI search, four words", *search(4, "{}"))
-            compare("CLI search, a question", *search(10, "why did we {}?"))
+            compare("CLI search, four words", *search(4, "{}"), 0.4)
+            compare("CLI search, a question", *search(10, "why did we {}?"), 0.4)
 
             def prompt(argv, prompts):
                 step = str(uuid.uuid4())
@@ -169,9 +149,9 @@ def main():
             hook = side_by_side(
                 ROUNDS, ours=lambda: prompt(session.argv, ours), peer=lambda: prompt([peer, "hook-prompt"], theirs)
             )
-            compare(f"Prompt hook, {NOTES:,} notes", *map(statistics.median, hook.values()))
+            compare(f"Prompt hook, {NOTES:,} notes", *map(statistics.median, hook.values()), 0.5)
             assert json.loads(run(WAGGLE, "receipts", "--json").stdout)["receipts"], "no hook recalled anything"
-        print(f"Sidecar and children since the import: at most {max(memory):.0f} MB", flush=True)
+        target("MB while searching after the import", max(memory), at_most=300)
 
         if not options.no_idle:
             with contextlib.suppress(AssertionError):  # Children that stay are weighed.

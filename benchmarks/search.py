@@ -13,9 +13,8 @@ import time
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
-import psutil
-from harness import scratch_user, sentences, side_by_side, summary
-from hooks import NOTES, spawn
+from harness import family, resident_mb, scratch_user, sentences, side_by_side, spawn, summary, target, timed_ms
+from hooks import NOTES
 
 from support.hooked import HookedSession
 from support.user import eventually
@@ -40,18 +39,11 @@ def search(user):
 
 
 def once(name, call):
-    started_s = time.perf_counter()
-    call()
-    print(f"  {name:30}{(time.perf_counter() - started_s) * 1000:7.1f} ms")
+    print(f"  {name:30}{timed_ms(call):7.1f} ms")
 
 
-def processes(user):
-    sidecar = psutil.Process(user.api.get("/api/status").json()["pid"])
-    return [sidecar, *sidecar.children(recursive=True)]
-
-
-def weigh(user):
-    print("  resident:", " + ".join(f"{each.memory_info().rss / 1e6:.0f}" for each in processes(user)), "MB")
+def pid_of(user):
+    return user.api.get("/api/status").json()["pid"]
 
 
 def compare(user, prompt):
@@ -63,7 +55,7 @@ def compare(user, prompt):
     }
     for name, samples in side_by_side(100, **contenders).items():
         print(f"  {name:30}{summary(samples)}")
-    weigh(user)
+    target("MB at work", resident_mb(pid_of(user)), at_most=300)
 
 
 def main():
@@ -100,12 +92,12 @@ def main():
         once("search after a forget", lambda: search(user))
         print(f"  {'search over HTTP':30}{summary(side_by_side(100, search=lambda: search(user))['search'])}")
         print("Idle")
-        eventually(lambda: len(processes(user)) == 1)
-        (sidecar,) = processes(user)
+        eventually(lambda: len(family(pid_of(user))) == 1)
+        (sidecar,) = family(pid_of(user))
         sidecar.cpu_percent()
         time.sleep(10)
-        print(f"  {sidecar.cpu_percent():.1f}% of a core")
-        weigh(user)
+        target("percent of a core when idle", sidecar.cpu_percent(), at_most=0.5)
+        target("MB when idle", resident_mb(sidecar.pid), at_most=170)
         once("first prompt hook", prompt)
         print("In a session")
         time.sleep(1)

@@ -13,7 +13,7 @@ import statistics
 import subprocess
 from pathlib import Path
 
-from harness import scratch_user, sentences, side_by_side, summary
+from harness import scratch_user, sentences, side_by_side, summary, target
 
 ONE, MANY = "/api/waggle-dance/signal", "/api/waggle-dance/signals"
 ROUNDS, SECONDS, CONNECTIONS, BATCH, READERS = 3, 4, 64, 1000, 100
@@ -65,6 +65,9 @@ def time_posts(user, node_modules):
     baseline = statistics.median(rates["Fastify, in memory"])
     for name, samples in rates.items():
         print(f"{name:32}{statistics.median(samples):9,.0f} signals/s   {statistics.median(samples) / baseline:.2f}x")
+    _, single, batched = (statistics.median(samples) / baseline for samples in rates.values())
+    target("single posts, against Fastify", single, at_least=0.8)
+    target("batched posts, against Fastify", batched, at_least=5)
 
 
 def time_delivery(user):
@@ -85,6 +88,7 @@ def time_delivery(user):
 
     samples = side_by_side(300, delivery=post_and_await_every_reader)["delivery"]
     print(f"{f'post to the last of {READERS} readers':32}{summary(samples)}")
+    target(f"ms to {READERS} readers at p95", statistics.quantiles(samples, n=20)[-1], at_most=10)
 
 
 def main():

@@ -6,8 +6,7 @@ import statistics
 import uuid
 from collections import Counter
 
-from harness import scratch_user, sentences, side_by_side, summary
-from hooks import spawn
+from harness import scratch_user, sentences, side_by_side, spawn, summary, target
 
 from support.crashes import BEHAVIOUR, crash_a_run
 from support.hooked import HookedSession
@@ -56,6 +55,8 @@ def time_under_load():
     print(f"{'hook, idle':32}{summary(idle)}")
     print(f"{f'hook, with {RUNS} runs':32}{summary(busy)}   {statistics.median(busy) / statistics.median(idle):.2f}x")
     print(f"{'waggle runs cancel':32}{summary(cancels)}")
+    target(f"a hook under {RUNS} runs, against idle", statistics.median(busy) / statistics.median(idle), at_most=2)
+    target("ms to cancel a run", statistics.median(cancels), at_most=1000)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from collections import defaultdict
 
 import psutil
 import uvloop
-from harness import scratch_user, sentences, summary
+from harness import scratch_user, sentences, summary, target
 
 from support.postgres import Postgres
 from support.teams import REPOSITORY, Crowd, Hub
@@ -162,6 +162,7 @@ async def measure(options, postgres, hubs, ana, ben):
             print(f"  {kind:34}{summary(samples)}")
         print(f"  {f'{len(arrivals):,} arrivals of notes':34}{summary(arrivals)}   max {max(arrivals):.0f} ms")
         print(f"  {'sidecar to sidecar':34}median {statistics.median(shared):7.1f} ms   max {max(shared):.0f} ms")
+        target(f"ms for the slowest shared note, at {done:,.0f} acts a second", max(*arrivals, *shared), at_most=1000)
     assert not any(follower.done() for follower in followers), "a stream ended"
     for table in ("entries", "audit", "charges"):
         ((size,),) = postgres.rows(f"SELECT pg_total_relation_size('{table}') / count(*) FROM {table}")

@@ -1,10 +1,11 @@
 """Times what a workflow adds to its steps, on a persona against the scripted model."""
 
 import json
+import statistics
 import time
 from datetime import datetime
 
-from harness import scratch_user, summary
+from harness import scratch_user, summary, target
 
 from support.chat_model import ChatModel, Dribble
 from support.model_server import Say
@@ -48,10 +49,10 @@ def main():
 
         model.play(Dribble(words=1, pause_s=0.5))  # It pauses after the word, and again before it hangs up.
         print(f"{f'{FAN} steps of 1 s, first workflow':36}{fan():14.1f} ms")
-        print(f"{f'{FAN} steps of 1 s':36}{summary([fan() for _ in range(10)])}")
+        target(f"s for {FAN} steps of 1 s", statistics.median(fan() for _ in range(10)) / 1000, at_most=2)
         print(f"{'1 step of 1 s':36}{summary([fan(1) for _ in range(5)])}")
         model.play(Say())
-        print(f"{'overhead per step':36}{summary([overhead_per_step(user) for _ in range(10)])}")
+        target("ms added to a step", statistics.median(overhead_per_step(user) for _ in range(10)), at_most=50)
 
 
 if __name__ == "__main__":
