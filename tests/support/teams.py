@@ -37,8 +37,10 @@ class Hub:
 
     def found(self, admin="ana"):
         """The invitation to a new team."""
-        command = [WAGGLE, "hub", "admin", f"team-{secrets.token_hex(4)}", admin, "--json"]
-        return json.loads(subprocess.check_output(command, env=self._env))["code"]
+        return json.loads(self.command("admin", f"team-{secrets.token_hex(4)}", admin, "--json"))["code"]
+
+    def command(self, *args):
+        return subprocess.check_output([WAGGLE, "hub", *args], env=self._env)
 
     def client(self, code):
         """A machine that speaks to the hub itself, with no sidecar."""

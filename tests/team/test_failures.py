@@ -130,9 +130,11 @@ def test_offline_the_policy_holds_and_a_restored_database_is_followed(crowd, hub
     ana.set_policy('[[rules]]\nmembers = ["ben"]\ndeny = ["anthropic"]')
     ana("team", "budget", "set", "--member", "ana", "--usd", "100")
     ana.share("Before the backup")
+    outdated, stale = ana.share("marker-outdated"), queue(ana, "Explain the backup")
     backup = subprocess.check_output([programs() / "pg_dump", "--format=custom", postgres.url], env={})
     ana.share("After the backup")
-    eventually(lambda: len(ben.team_notes()) == 2)
+    ana("forget", outdated, "--yes")
+    eventually(lambda: ben.team_notes() == ["After the backup", "Before the backup"])
 
     for part in hubs:
         part.kill()
@@ -146,8 +148,14 @@ def test_offline_the_policy_holds_and_a_restored_database_is_followed(crowd, hub
     ana("forget", regretted, "--yes")
     ana("notes", "set", tightened, "--sensitivity", "private")
 
+    ana("policy", "allow", "team")
+    ana.share("marker-confidential", "--sensitivity", "confidential")
+    ana("policy", "reset", "team")
+    assert ana.json("team", "queue", "cancel", queue(ana, "Explain marker-cancelled"))["status"] == "cancelled"
+
     restore = [programs() / "pg_restore", "--clean", "--if-exists", "--dbname", postgres.url]
     subprocess.run(restore, input=backup, env={}, check=True)
+    hubs[0].command("restored")
     for part in hubs:
         part.start()
     for part, member in zip(hubs, (ana, ben), strict=True):
@@ -155,6 +163,7 @@ def test_offline_the_policy_holds_and_a_restored_database_is_followed(crowd, hub
         member("team", "sync")
 
     eventually(lambda: ben.team_notes() == ["After the backup", "After the restore", "Before the backup"])
+    assert "After the backup" in postgres.dump() and ben.await_task(stale, "interrupted")
     assert "marker-" not in postgres.dump() and b"marker-" not in ben.stored_bytes()
     assert ana.claude.starts == []
     assert ana.json("team", "budget")["accounts"][0]["spentRuns"] == 0

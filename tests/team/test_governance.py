@@ -14,6 +14,7 @@ from support.teams import REPOSITORY
 from support.user import eventually
 
 pytestmark = pytest.mark.real
+NAMED = {"WAGGLE_WORKSPACE_ID": "work"}
 RUN = ("run", "Explain the walrus module", "--executor", "claude-code", "--yes")
 
 
@@ -56,6 +57,16 @@ def test_joining_needs_tls_and_a_revoked_machine_is_shut_out(crowd, hubs, tls_pr
     assert b"walrus" not in ben.stored_bytes()
     assert [len(each["machines"]) for each in ana.json("team", "members")["members"]] == [1, 0]
 
+    ben.join(hubs[0].url, ana.invite("ben"))
+    eventually(lambda: len(ben.team_notes()) == 3)
+    (original,) = ben.found("heron")
+    assert ben.json("notes")["notes"].count(original) == 1 and original["source"] == "user"
+    assert "last machine of any admin" in ana.refusal("team", "leave", "--yes")
+    ben("purge", "--yes")
+    ben("team", "unshare", eventually(lambda: ben.found("heron"))[0]["id"])
+    eventually(lambda: not ana.found("heron"))
+    assert ben.recall("heron") == ["The heron is tall"]
+
 
 def test_the_teams_policy_only_takes_away_and_receipts_make_one_audit_log(crowd, hubs):
     ana, ben = crowd.team(hubs, "ana", "ben")
@@ -75,7 +86,12 @@ def test_the_teams_policy_only_takes_away_and_receipts_make_one_audit_log(crowd,
     printed = ana.set_policy(f'[[rules]]\nmembers = ["ben"]\nrepositories = ["{REPOSITORY}"]\nonly = ["openai"]').stdout
     assert ana.set_policy(printed).stdout == printed
     eventually(lambda: ben.json("policy", "show")["team"]["only"] == ["openai"])
+    ben.git("clone", "-q", ben.project, ben.root / "second")
+    ben.remember("Named elsewhere first", cwd=ben.root / "hobby", env=NAMED)
+    for elsewhere in ({"cwd": ben.root / "second"}, {"env": NAMED}):
+        assert "The team's policy denies anthropic" in ben(*RUN, expect=1, **elsewhere).stderr
     ben.git("remote", "remove", "origin")
+    ben("purge", "--yes")
     ben.remember("Always feed the walrus", "--kind", "constraint")
     assert "The team's policy denies anthropic" in ben(*RUN, expect=1).stderr
     assert not HookedSession(ben).start()
@@ -136,6 +152,6 @@ def test_budgets_are_reserved_before_a_run_and_settled_after(crowd, hubs):
     eventually(lambda: spent() == (3 * 0.045, 3))
     assert len(ana.claude.starts) + len(ben.claude.starts) == 3
     ana("team", "budget", "set", "--each", "--runs", "0")
-    ana("team", "budget", "set", "--member", "ana", "--runs", "9")
+    ana("team", "budget", "set", "--member", "ana", "--usd", "9")
     assert "ben's budget of 0 runs is used up" in ben.refusal(*RUN)
     ana(*RUN)

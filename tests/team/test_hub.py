@@ -100,6 +100,7 @@ def test_every_route_wants_a_token_and_the_right_role(hubs):
     push(admin, note, task)
     assert len(push(viewer, item("note"), item("new-task"))) == 2
     assert len(push(member, note | {"content": "Forged"}, item("withdrawal", id=note["id"]))) == 2
+    assert len(push(member, {"type": "from-the-future"}, item("note"), item("note", content=" "))) == 2
     assert viewer.post("/runner", json={"holding": [], "offers": [OFFER]}).json()["task"] is None
     assert member.post(f"/tasks/{task['id']}/cancel").status_code == 404
 

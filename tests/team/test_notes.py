@@ -43,25 +43,25 @@ def test_only_what_a_member_shares_leaves_and_it_passes_the_gate(crowd, hubs, po
 
 def test_corrections_and_forgetting_travel(crowd, hubs, postgres):
     ana, ben = crowd.team(hubs, "ana", "ben")
-    first, tightened = ana.share("Deploys happen on Tuesdays, walrus"), ana.share("The staging host is narwhal-seven")
+    first, tightened = ana.share("Deploys happen on Tuesdays, aardvark"), ana.share("The staging host is okapi-seven")
     unshared, bens = ana.share("Reviews need two otters to approve"), ben.share("Ben thinks that pelicans are slow")
     eventually(lambda: len(ben.team_notes()) == len(ana.team_notes()) == 4)
-    copy = ben.found("walrus")[0]["id"]
+    copy = ben.found("aardvark")[0]["id"]
     assert "Only ana or an admin" in ben.refusal("team", "unshare", copy)
 
-    second = ana.json("notes", "correct", first, "Deploys happen on Thursdays, heron")["id"]
+    second = ana.json("notes", "correct", first, "Deploys happen on Thursdays, ibis")["id"]
     ana("notes", "set", tightened, "--sensitivity", "private")
     ana("team", "unshare", unshared)
     ana("team", "unshare", ana.found("pelicans")[0]["id"])
 
-    eventually(lambda: ben.team_notes() == ana.team_notes() == ["Deploys happen on Thursdays, heron"])
-    assert ben.json("notes", "show", copy)["supersededBy"] == ben.found("heron")[0]["id"]
-    assert (len(ana.found("otters")), len(ana.found("narwhal")), ben.found("pelicans")[0]["id"]) == (1, 1, bens)
+    eventually(lambda: ben.team_notes() == ana.team_notes() == ["Deploys happen on Thursdays, ibis"])
+    assert ben.json("notes", "show", copy)["supersededBy"] == ben.found("ibis")[0]["id"]
+    assert (len(ana.found("otters")), len(ana.found("okapi")), ben.found("pelicans")[0]["id"]) == (1, 1, bens)
 
     ana("forget", first, "--yes")
     ana("forget", second, "--yes")
 
-    words = ("walrus", "heron", "narwhal", "otters")
+    words = ("aardvark", "ibis", "okapi", "otters")
     eventually(lambda: not any(word.encode() in ben.stored_bytes() for word in words))
     assert not any(word in postgres.dump() for word in words)
 

@@ -11,6 +11,8 @@ def test_a_runner_answers_from_the_teams_notes_alone_on_the_authors_budget(crowd
     ana, ben = crowd.team(hubs, "ana", "ben")
     ana.share("The walrus cache is flushed nightly", "--kind", "constraint")
     ben.remember("The walrus cache holds marker-unshared", "--kind", "constraint")
+    ben.commit("Instruct", {"CLAUDE.md": "Be terse."})
+    (ben.project / "CLAUDE.local.md").write_text("My sandbox is marker-local")
     eventually(ben.team_notes)
     ben.claude.behave('finish("Nightly; ask ada@example.com.")')
     writing = ana.json("team", "queue", "add", "Rewrite the cache", "--write")["id"]
@@ -23,6 +25,8 @@ def test_a_runner_answers_from_the_teams_notes_alone_on_the_authors_budget(crowd
     assert answer == "Nightly; ask [EMAIL].\n"
     (start,) = ben.claude.starts
     assert "flushed nightly" in start["message"] and "marker-" not in start["message"]
+    assert "Be terse." in start["message"]
+    assert [each["reviewed"] for each in ben.found("nightly", kind="result")] == [False]
     assert [ana.task(each)["status"] for each in (writing, elsewhere)] == ["queued", "queued"]
     assert [each["runId"] for each in ben.json("receipts", "--to", "team")["receipts"]] == [
         ben.json("runs", "show")["id"]
@@ -61,6 +65,9 @@ def test_a_task_is_held_to_its_authors_limits_and_can_be_cancelled(crowd, hubs):
     assert ben.task(waiting)["status"] == "queued"
     ana("auto", "start")
     ben.await_task(waiting, "running")
+    ana("team", "role", "ben", "admin")
+    ben("team", "remove", "ana", "--yes")
+    eventually(lambda: ana.json("runs", "show")["status"] == "cancelled")
 
 
 def test_a_subscription_runs_nobody_elses_tasks(crowd, hubs):

@@ -60,6 +60,17 @@ def admin(inherited: str | None, team: str, name: str, database: str | None, as_
     show(invitation, as_json, lambda _: describe_invitation(invitation, "HUB_URL"))
 
 
+@hub.command()
+@database_option
+@click.pass_obj
+def restored(inherited: str | None, database: str | None) -> None:
+    """Run this after restoring a backup, before any hub starts."""
+    from waggle.hub.founding import mark_restored
+
+    stopped = mark_restored(_checked(database or inherited))
+    click.echo(f"Sidecars will send their notes again. Unfinished tasks now marked interrupted: {stopped:,}.", err=True)
+
+
 def describe_invitation(invitation: Json, url: str) -> Iterator[str]:
     until = f"{when(invitation['expiresAt'])} UTC"
     yield styled(f"This admits one machine as {invitation['member']} ({invitation['role']}), until {until}:")

@@ -37,6 +37,8 @@ def remember(text: str, share: bool, as_json: bool, **fields: object) -> None:
     show(frame, as_json, describe_frame)
     if share:
         say(*describe_handing(client.call("PUT", f"/api/team/notes/{frame['id']}")))
+    elif fields["supersedes"] and not client.is_agent and client.get(f"/api/team/notes/{frame['id']}")["shared"]:
+        say(f"It corrects a shared note, so the team gets it; `waggle team unshare {frame['id'][:8]}` takes it back.")
 
 
 @click.command()

@@ -9,6 +9,7 @@ from waggle.memory.curation import Amendment, Curation
 from waggle.memory.frames import Draft, Frame, Sensitivity, strictest
 from waggle.memory.shelf import Shelf
 from waggle.runs.conclusion import note_of
+from waggle.runs.lifecycle import Run
 from waggle.runs.records import Records
 from waggle.runs.worktrees.site import Site, Verdict
 from waggle.store import Store
@@ -45,6 +46,11 @@ class Amending:
                 ids = [frame.id for frame in frames if frame.workspace_id == workspace_id]
                 self.curation.amend(workspace_id, ids, Amendment(reviewed=True))
         self.conflicts.check(frames)
+
+    def hold_for_review(self, run: Run) -> None:
+        """What a teammate's task leaves in this memory reaches no agent until the user has accepted it."""
+        if run.team_task_id:
+            self.curation.amend(run.workspace_id, self.records.notes_of(run), Amendment(reviewed=False))
 
     def record_fate(self, site: Site, verdict: Verdict) -> None:
         """The notes of the runs that wrote in a worktree say what became of their changes."""

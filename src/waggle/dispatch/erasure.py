@@ -27,7 +27,9 @@ _COPIES = (
     " WHERE workspace_id = ?1 AND instr(json_extract(session, '$.journal'), ?3)",
     "DELETE FROM shares WHERE workspace_id = ?1 AND instr(message, ?3)",
     "DELETE FROM team_outbox WHERE workspace_id = ?1 AND instr(change, ?3) AND key NOT IN (SELECT id FROM team_notes)",
-    "DELETE FROM team_tasks WHERE workspace_id = ?1 AND instr(task, ?3)",
+    "UPDATE team_tasks SET task = json_set(task, '$.prompt', '[Forgotten.]', '$.result', NULL,"
+    " '$.status', replace(json_extract(task, '$.status'), 'unsent', 'cancelled'))"
+    " WHERE workspace_id = ?1 AND instr(task, ?3)",
 )
 # These also take the frame's id if only the runs that made it or were given it are to be searched, and else "".
 _RUNS = (
@@ -42,7 +44,7 @@ _COPIES_IN_RUNS = (
     # A result that became no note is a quotation of its frames.
     " OR coalesce(json_extract(run, '$.noteId') = ?2, instr(json_extract(run, '$.frameIds'), ?3)))",
 )
-_KEPT_BY_PURGE = ("frames", "forgotten", "receipts")
+_KEPT_BY_PURGE = ("frames", "forgotten", "receipts", "team_workspaces")
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,9 @@ class Erasure:
                     self.store.change(f"DELETE FROM {table} WHERE workspace_id = ?", workspace_id)
             self.store.change("UPDATE receipts SET text = NULL WHERE workspace_id = ?", workspace_id)
             self.store.change("UPDATE workspaces SET indexed_head = NULL WHERE id = ?", workspace_id)
+            self.store.change(
+                "UPDATE team_workspaces SET read_up_to = 0, reading = reading + 1 WHERE workspace_id = ?", workspace_id
+            )
         self._scrub_files()
         return len(ids)
 

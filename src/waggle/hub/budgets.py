@@ -22,7 +22,7 @@ _ACCOUNTS = """
     FROM unnest(%(names)s::text[]) name
     LEFT JOIN spending spent ON (spent.team_id, spent.month, spent.member) = (%(team)s, %(month)s, name)
     LEFT JOIN budgets own ON (own.team_id, own.member) = (%(team)s, name)
-    LEFT JOIN budgets shared ON (shared.team_id, shared.member) = (%(team)s, '*') AND name != ''
+    LEFT JOIN budgets shared ON (shared.team_id, shared.member) = (%(team)s, '*') AND name != '' AND own.member IS NULL
     ORDER BY name
 """
 

@@ -1,12 +1,27 @@
 """Takes in what members' machines hand over."""
 
+import contextlib
+from typing import Any
+
 from fastapi import APIRouter
 
-from waggle.errors import Forbidden, WaggleError
+from waggle.errors import BadInput, Forbidden, NotFound, WaggleError
 from waggle.hub import budgets, queue
 from waggle.hub.context import Caller, Member
 from waggle.hub.governance import check_known
-from waggle.team.protocol import Change, Changes, Charge, NewTask, Note, Refusals, Sent, SharedSkill, Signal, Withdrawal
+from waggle.team.protocol import (
+    Cancellation,
+    Change,
+    Changes,
+    Charge,
+    NewTask,
+    Note,
+    Refusals,
+    Sent,
+    SharedSkill,
+    Signal,
+    Withdrawal,
+)
 
 router = APIRouter(tags=["sync"])
 
@@ -30,8 +45,13 @@ async def take_changes(body: Changes, caller: Member) -> Refusals:
     return Refusals(refused=refused)
 
 
-async def _take(change: Change, caller: Caller) -> None:
+async def _take(change: Change | dict[str, Any], caller: Caller) -> None:
     match change:
+        case dict():
+            raise BadInput("The hub cannot read this change; upgrade the hub, or this Waggle if that is the older.")
+        case Cancellation():
+            with contextlib.suppress(NotFound):  # It never arrived.
+                await queue.cancel(change.id, caller)
         case Sent():
             await caller.audit(change.model_dump(mode="json"), key=f"{caller.machine_id} {change.id}")
         case Charge():

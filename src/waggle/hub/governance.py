@@ -26,8 +26,9 @@ class Repository(Model):
 @router.get("/standing")
 async def standing(caller: Member) -> Standing:
     (row,) = await caller.db.rows(
-        "SELECT name AS team, policy,"
-        " ARRAY(SELECT name FROM repositories WHERE team_id = teams.id ORDER BY name) AS repositories,"
+        "SELECT name AS team, policy, restored_at,"
+        " (SELECT coalesce(jsonb_object_agg(name, mark), '{}') FROM repositories WHERE team_id = teams.id)"
+        " AS repositories,"
         " EXISTS (SELECT FROM budgets WHERE team_id = teams.id AND member IN ('', '*', %s)) AS budgeted"
         " FROM teams WHERE id = %s",
         *(caller.member, caller.team_id),
@@ -45,10 +46,11 @@ async def set_repository(repository: Repository, caller: Admin) -> Standing:
         else:
             await check_known(caller, "repositories", [repository.name])
             await db.rows("DELETE FROM repositories WHERE team_id = %s AND name = %s", *key)
-            await db.rows("DELETE FROM entries WHERE team_id = %s AND repository = %s", *key)
         if len((changed := await standing(caller)).repositories) > MAX_REPOSITORIES:
             raise TooLarge(f"A team has at most {MAX_REPOSITORIES:,} repositories; take one out first.")
         await caller.changed_standing("repository", **dict(repository))
+        if not repository.included:  # Only now that the log is locked, which every writer does before it locks a row.
+            await db.rows("DELETE FROM entries WHERE team_id = %s AND repository = %s", *key)
     return changed
 
 

@@ -133,6 +133,14 @@ async def revoke_machine(machine_id: Id, caller: Member) -> dict[str, str]:
         )
         if member is None:
             raise NotFound(f"No machine that you may revoke has the id {machine_id}; `waggle team members` lists them.")
+        if machine_id != caller.machine_id:  # It may have invited another before it was revoked.
+            await caller.db.rows("DELETE FROM invitations WHERE team_id = %s AND member = %s", caller.team_id, member)
+        elif await caller.db.value(
+            "SELECT bool_and(role != 'admin') FROM machines"
+            " JOIN members ON (members.team_id, members.name) = (machines.team_id, member) WHERE machines.team_id = %s",
+            caller.team_id,
+        ):
+            raise Conflict("This is the last machine of any admin; make someone else an admin first.")
         await caller.changed_standing("revoked", member, revoked=machine_id)
     return {"revoked": machine_id}
 

@@ -107,7 +107,9 @@ class Shelf:
 
     def rewrite(self, frame: Frame, draft: Draft) -> None:
         """Give a frame that Waggle wrote new words, under the same id."""
-        labelled = replace(draft, sensitivity=frame.sensitivity, personal=frame.personal, created_at=frame.created_at)
+        labelled = replace(
+            draft, **frame.model_dump(by_alias=False, include={"sensitivity", "personal", "reviewed", "created_at"})
+        )
         with self._store.transaction():
             self.remove(frame.workspace_id, [frame.id])
             self.put(frame.workspace_id, {frame.id: prepare([labelled], self._redactor)[0]})

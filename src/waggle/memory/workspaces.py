@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sqlite3
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -81,6 +82,11 @@ class Workspaces:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._recent = lru_cache(maxsize=256)(lambda folder, named, _: self.open(locate(folder), named))
+        self.on_named: list[Callable[[Workspace, Path], object]] = []
+        """Told the root of a project in which a workspace is used by name."""
+
+    def look_again(self) -> None:
+        self._recent.cache_clear()
 
     def around(self, folder: Path, named: str | None = None) -> Workspace:
         """As `open`, but git is asked only when a `.git` at or above `folder` has changed."""
@@ -93,6 +99,8 @@ class Workspaces:
                 "INSERT OR IGNORE INTO workspaces (id, root, checkout) VALUES (?, ?, ?)",
                 *(named, str(place.root), str(place.checkout)),
             )
+            for listener in self.on_named:
+                listener(self.get(named), place.root)
             return self.get(named)
         seen = (str(place.checkout), place.birthmark, place.head)
         row = self._at(place)

@@ -123,6 +123,10 @@ class Run(Model):
     ended_at: datetime | None = None
 
     @property
+    def team_task_id(self) -> str | None:
+        return self.started_by.id if self.started_by and self.started_by.kind == "queue" else None
+
+    @property
     def ended(self) -> bool:
         return not TRANSITIONS[self.status]
 

@@ -40,9 +40,9 @@ class Accounting:
         try:
             # Written first, so that a reservation whose answer is lost is still given back.
             self.store.change("INSERT OR IGNORE INTO team_charges VALUES (?)", run.id)
-            if self.membership.standing.budgeted or _task_id(run):
+            if self.membership.standing.budgeted or run.team_task_id:
                 self._reserve(
-                    Charge(id=run.id, usd=0 if run.auth_class == "subscription" else None, task_id=_task_id(run))
+                    Charge(id=run.id, usd=0 if run.auth_class == "subscription" else None, task_id=run.team_task_id)
                 )
             yield
         except Exception:
@@ -58,7 +58,7 @@ class Accounting:
             if not self.records.exists(run_id):
                 self._settle(Charge(id=run_id, usd=0, ran=False))
             elif (run := self.records.find(run_id)).ended:
-                self._settle(Charge(id=run_id, usd=_cost_usd(run), task_id=_task_id(run)))
+                self._settle(Charge(id=run_id, usd=_cost_usd(run), task_id=run.team_task_id))
 
     def skip_earlier_receipts(self) -> None:
         sql = "INSERT OR IGNORE INTO facts SELECT 'team receipts', json_array(coalesce(max(seq), 0), 0) FROM receipts"
@@ -86,10 +86,6 @@ class Accounting:
         with self.store.transaction():
             if self.store.change("DELETE FROM team_charges WHERE run_id = ?", charge.id):
                 self.outbox.add(charge)
-
-
-def _task_id(run: Run) -> str | None:
-    return run.started_by.id if run.started_by and run.started_by.kind == "queue" else None
 
 
 def _cost_usd(run: Run) -> float | None:

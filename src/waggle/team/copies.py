@@ -12,7 +12,7 @@ from waggle.dispatch.erasure import Erasure
 from waggle.memory.curation import Amendment
 from waggle.memory.frames import Draft, Frame, strictest
 from waggle.memory.shelf import Shelf
-from waggle.store import Store
+from waggle.store import Store, to_micros
 from waggle.team.membership import Membership
 from waggle.team.protocol import Entry, Note, Withdrawal
 from waggle.wire import now
@@ -42,6 +42,8 @@ class Copies:
         for author, note in notes:
             draft = self._draft(author, note)
             row, frame = self._known(workspace_id, note.id)
+            if row is None and draft.origin == "user" and self._relink(workspace_id, author, note):
+                continue
             if row is None:
                 old_row, old = self._known(workspace_id, note.supersedes)
                 if old_row and old and old_row["author"] == author and not old.superseded_by and old.id not in retiring:
@@ -59,6 +61,19 @@ class Copies:
             ],
         )
 
+    def _relink(self, workspace_id: str, author: str, note: Note) -> bool:
+        """A member who left and has come back still has the notes that they shared before."""
+        return bool(
+            self.store.change(
+                "INSERT INTO team_notes SELECT workspace_id, ?, id, ?, 0, ?, 1 FROM frames INDEXED BY frames_notes"
+                " WHERE workspace_id = ? AND kind != 'excerpt' AND origin != 'repository' AND created_at = ?"
+                " AND substr(content, 1, ?6) = substr(?7, 1, ?6)"
+                " AND id NOT IN (SELECT frame_id FROM team_notes WHERE frame_id IS NOT NULL) LIMIT 1",
+                *(note.id, author, note.supersedes, workspace_id, to_micros(note.created_at)),
+                *(len(note.content.partition("[")[0]), note.content),  # It is the same up to what was masked.
+            )
+        )
+
     def _update(self, frame: Frame, draft: Draft, *, is_copy: bool) -> None:
         """What was made stricter here stays so."""
         if is_copy and not frame.superseded_by and (frame.content, frame.kind) != (draft.content, draft.kind):
@@ -68,13 +83,17 @@ class Copies:
         self.store.change("UPDATE team_notes SET changed = 0 WHERE frame_id = ?", frame.id)
 
     def _withdraw(self, workspace_id: str, withdrawals: Sequence[Withdrawal]) -> None:
-        """The author's original goes only if they forgot it themselves. A corrected note stays, as history."""
+        """On its author's machines a note goes only if they wanted that. A corrected note stays, as history."""
         erased, unlinked = [], []
         for withdrawal in withdrawals:
             row, frame = self._known(workspace_id, withdrawal.id)
             if row and frame and not (withdrawal.why == "superseded" and frame.superseded_by):
                 unlinked.append((frame.id,))
-                erased += [frame] if row["is_copy"] or withdrawal.why == "forgotten" else []
+                is_outdated = withdrawal.why == "superseded" and row["is_copy"]
+                if frame.origin == "team" or withdrawal.why == "forgotten" or is_outdated:
+                    erased.append(frame)
+                elif withdrawal.why == "restricted":
+                    self.amending.amend(frame, Amendment(sensitivity="private"))
         if erased:
             self.erasure.forget(erased)
         self.store.change_many("UPDATE team_notes SET frame_id = NULL, changed = 0 WHERE frame_id = ?", unlinked)

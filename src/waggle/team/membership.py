@@ -11,12 +11,12 @@ from waggle.executor import TEAM, Access
 from waggle.git import GitFailed
 from waggle.memory.workspaces import Workspace, Workspaces
 from waggle.settings import write_private
-from waggle.store import Store, to_micros
+from waggle.store import Store
 from waggle.team.hub_client import HubClient
 from waggle.team.protocol import Standing
 from waggle.team.remotes import remotes
 from waggle.team.rules import limits_for
-from waggle.wire import Model, now
+from waggle.wire import Model
 
 _TABLES = ("team_workspaces", "team_notes", "team_outbox", "team_tasks", "team_claims", "team_charges")
 
@@ -31,10 +31,16 @@ class Enrolment(Model):
 class TeamWorkspace(Model):
     workspace_id: str
     repository: str
-    matched_at: int
+    mark: str
+    reading: int
     read_up_to: int
     runner: Access | None
     agents_post: bool
+
+    @property
+    def reading_key(self) -> str:
+        """A stream that was opened under another key would skip entries."""
+        return f"{self.workspace_id} {self.mark} {self.reading}"
 
 
 class Membership:
@@ -99,19 +105,22 @@ class Membership:
             known[matched.repository] = limits_for(me.policy, me.member, me.role, matched.repository)
         return known[matched.repository]
 
-    def match(self, workspace: Workspace) -> TeamWorkspace | None:
+    def match(self, workspace: Workspace, root: Path | None = None) -> TeamWorkspace | None:
         """A workspace that has matched stays the team's, even if its remote is then removed."""
-        if matched := self.find(workspace.id):
+        if (matched := self.find(workspace.id)) or not self.enrolment:
             return matched
-        found = remotes(workspace.root)
+        found, marks = remotes(root or workspace.root), self.standing.repositories
         names = [found[remote] for remote in sorted(found, key=lambda remote: remote != "origin")]
-        if not (repository := next((name for name in names if name in self.standing.repositories), None)):
+        if not (repository := next((name for name in names if name in marks), None)):
             return None
-        sql = "INSERT OR IGNORE INTO team_workspaces (workspace_id, repository, matched_at) VALUES (?, ?, ?)"
-        if self._store.change(sql, workspace.id, repository, to_micros(now())):
+        sql = "INSERT OR IGNORE INTO team_workspaces (workspace_id, repository, mark) VALUES (?, ?, ?)"
+        if self._store.change(sql, workspace.id, repository, marks[repository]):
             for listener in self.on_matched:
                 listener(workspace, repository)
         return self.find(workspace.id)
+
+    def read_again(self) -> None:
+        self._store.change("UPDATE team_workspaces SET read_up_to = 0, reading = reading + 1")
 
     def match_all(self) -> None:
         for workspace in self._workspaces.all():
@@ -153,3 +162,4 @@ class Membership:
         self._store.change("INSERT OR REPLACE INTO facts VALUES ('team', ?)", enrolment.model_dump_json())
         self.enrolment = enrolment
         self._limits = {}
+        self._workspaces.look_again()

@@ -11,8 +11,9 @@ from waggle.errors import BadInput, Conflict, Forbidden, WaggleError
 from waggle.memory.frames import Frame, Sensitivity
 from waggle.memory.skills import Skill, Skills
 from waggle.scan.secrets import Redactor
-from waggle.signals.log import GLOBAL, Activity
+from waggle.signals.log import GLOBAL, RETENTION, Activity
 from waggle.signals.protocol import TYPE_OF, Message, Post, Recipient
+from waggle.store import to_micros
 from waggle.team.membership import Membership
 from waggle.team.outbox import Outbox, as_frame
 from waggle.team.protocol import Entry, SharedSkill, Signal, Withdrawal
@@ -61,6 +62,7 @@ class Messages:
         except ValidationError as error:
             raise BadInput(f"This signal cannot go to the team ({first_problem(error.errors())}); mend it.") from None
         self.outbox.add(signal, frame)
+        self._is_new(workspace_id, signal)
 
     def share_skill(self, skill: Skill, workspace_id: str) -> str:
         repository = self.membership.contributing(workspace_id).repository
@@ -90,7 +92,7 @@ class Messages:
         match entry.item:
             case Withdrawal(id=shared_id):  # One that the user has approved is theirs to discard.
                 self.skills.discard_unreviewed(workspace_id, shared_id)
-            case Signal() as signal if entry.machine_id != me.machine_id:
+            case Signal() as signal if self._is_new(workspace_id, signal):
                 routing = [
                     Recipient(each.tool or me.member, each.reason) for each in signal.to if each.member == me.member
                 ]
@@ -107,7 +109,7 @@ class Messages:
                 )
                 with contextlib.suppress(WaggleError, ValueError):  # One bad signal must not hold up the log.
                     self.dispatcher.receive(post, signal.id, workspace_id, signal.sensitivity)
-            case SharedSkill() as shared if entry.machine_id != me.machine_id:
+            case SharedSkill() as shared if entry.machine_id != me.machine_id and not self._has(workspace_id, shared):
                 skill = Skill(
                     id=new_id(),
                     workspace_id=workspace_id,
@@ -121,6 +123,19 @@ class Messages:
                 self.skills.keep(skill)
                 text = f"{entry.author} shared the skill {skill.name}; `waggle skills show {skill.id[:8]}` prints it."
                 self.dispatcher.log.report(Activity("team:skill", text, workspace_id), skill.sensitivity)
+
+    def _is_new(self, workspace_id: str, signal: Signal) -> bool:
+        """True once for each."""
+        store = self.outbox.store
+        store.change("DELETE FROM team_signals WHERE at < ?", to_micros(now() - 2 * RETENTION))
+        return bool(
+            store.change(
+                "INSERT OR IGNORE INTO team_signals VALUES (?, ?, ?)", workspace_id, signal.id, to_micros(now())
+            )
+        )
+
+    def _has(self, workspace_id: str, shared: SharedSkill) -> bool:
+        return any((each.name, each.text) == (shared.name, shared.text) for each in self.skills.of(workspace_id))
 
     def _cleared(self, value: Any, frame: Frame) -> Any:
         match value:

@@ -2,16 +2,17 @@
 
 import json
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import get_args
 
-from waggle.egress.gate import MAX_SENT_CHARS, Gate
+from waggle.egress.gate import MAX_SENT_CHARS, Gate, too_sensitive
 from waggle.errors import Forbidden, TooLarge
 from waggle.executor import TEAM
 from waggle.memory.frames import Frame, Sensitivity
 from waggle.store import Store
 from waggle.team.membership import Membership
-from waggle.team.protocol import Change, Refusals
+from waggle.team.protocol import Change, Refusals, Shareable
 from waggle.wire import now
 
 BATCH = 50
@@ -54,15 +55,17 @@ class Outbox:
     def holds(self, key: str) -> bool:
         return self.store.row("SELECT 1 FROM team_outbox WHERE key = ?", key) is not None
 
-    def send_some(self) -> dict[str, str] | None:
-        """Hand over the oldest changes. Returns the hub's refusals by key, or None if there was nothing to send."""
+    def send_some(self) -> bool:
+        """Hand over the oldest changes. False if there was nothing to send."""
         rows = self.store.rows(
-            "SELECT * FROM team_outbox WHERE coalesce(workspace_id, '') NOT IN (SELECT value FROM json_each(?))"
+            "SELECT * FROM team_outbox WHERE workspace_id IS NULL OR"
+            " json_array(workspace_id, coalesce(json_extract(change, '$.sensitivity'), 'normal'))"
+            " IN (SELECT value FROM json_each(?))"
             " ORDER BY seq LIMIT ?",
-            *(json.dumps(self._held_back()), BATCH),
+            *(json.dumps(list(self._still_cleared()), ensure_ascii=False), BATCH),
         )
         if not rows:
-            return None
+            return False
         body = f'{{"changes":[{",".join(row["change"] for row in rows)}]}}'
         refused = Refusals.model_validate_json(self.membership.hub.call("POST", "/changes", body)).refused
         with self.store.transaction():
@@ -70,12 +73,15 @@ class Outbox:
             for position, reason in refused.items():
                 for listener in self.on_refused:
                     listener(rows[position]["key"], rows[position]["workspace_id"], reason)
-        return {rows[position]["key"]: reason for position, reason in refused.items()}
+        return True
 
-    def _held_back(self) -> Sequence[str]:
-        """The workspaces whose policy has come to deny the team while their text waited."""
-        rows = self.store.rows("SELECT DISTINCT workspace_id FROM team_outbox WHERE workspace_id IS NOT NULL")
-        return [each for (each,) in rows if self.membership.audience(each).policy.denial(TEAM)]
+    def _still_cleared(self) -> Iterator[tuple[str, Sensitivity]]:
+        """The workspaces and sensitivities that may go. A policy may have changed while their text waited."""
+        for (each,) in self.store.rows("SELECT DISTINCT workspace_id FROM team_outbox WHERE workspace_id IS NOT NULL"):
+            audience = self.membership.audience(each)
+            for sensitivity in get_args(Shareable):
+                if not audience.policy.denial(TEAM) and not too_sensitive(sensitivity, audience):
+                    yield each, sensitivity
 
 
 def as_frame(item_id: str, workspace_id: str, text: str, source: str, sensitivity: Sensitivity = "normal") -> Frame:

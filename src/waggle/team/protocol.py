@@ -40,6 +40,7 @@ Label = Annotated[str, Field(pattern=r"^[^\x00-\x1f]{1,300}$")]
 Text = Annotated[str, Field(max_length=MAX_TEXT_CHARS), AfterValidator(_has_words)]
 Usd = Annotated[float, Field(ge=0, le=1e9)]
 Shareable = Literal["normal", "confidential"]
+Why = Literal["unshared", "restricted", "superseded", "forgotten"]
 Ending = Literal["completed", "failed", "cancelled", "interrupted"]
 
 
@@ -68,7 +69,7 @@ class Withdrawal(InRepository):
     """It takes the place of a note or a skill, whose text the hub then no longer has."""
 
     type: Literal["withdrawal"] = "withdrawal"
-    why: Literal["unshared", "superseded", "forgotten"]
+    why: Why
 
 
 class Addressee(Model):
@@ -93,6 +94,12 @@ class NewTask(InRepository):
     prompt: Text
     executor_id: Label | None = None
     access: Access = "read-only"
+
+
+class Cancellation(InRepository):
+    """It takes the place of a task in the outbox, which the hub may or may not have already."""
+
+    type: Literal["cancellation"] = "cancellation"
 
 
 class Task(InRepository):
@@ -138,13 +145,16 @@ class Sent(InRepository):
     link: Label
 
 
-Change = Annotated[Note | SharedSkill | Withdrawal | Signal | NewTask | Charge | Sent, Field(discriminator="type")]
+Change = Annotated[
+    Note | SharedSkill | Withdrawal | Signal | NewTask | Cancellation | Charge | Sent, Field(discriminator="type")
+]
 
 
 class Changes(Model):
     """Sending one twice does no harm."""
 
-    changes: list[Change] = Field(max_length=MAX_CHANGES)
+    changes: list[Annotated[Change | dict[str, Any], Field(union_mode="left_to_right")]] = Field(max_length=MAX_CHANGES)
+    """One that cannot be read is refused by itself, so that it does not hold up the rest for ever."""
 
 
 class Refusals(Model):
@@ -179,7 +189,10 @@ class Standing(Model):
     member: str
     role: Role
     machine_id: str
-    repositories: list[str]
+    repositories: dict[str, str]
+    """Each with a mark that is new every time that it is added."""
+    restored_at: datetime | None
+    """When the hub's database was last restored from a backup."""
     policy: dict[str, Any]
     """Parsed only where it is applied, so that a rule which this Waggle cannot read denies."""
     budgeted: bool

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from waggle.git import checked_git, git
 
+MAX_HOPS = 2
 _URL = re.compile(r"[a-z][a-z0-9+.-]*://(?:[^/]*@)?(?P<host>\[[^\]]+\]|[^/:]+)(?::\d*)?/(?P<path>[^?#]+)", re.I)
 _SCP = re.compile(r"(?:[^/]*@)?(?P<host>\[[^\]]+\]|[^/:]+):(?!//)(?P<path>.+)")
 
@@ -21,13 +22,21 @@ def repository_name(url: str) -> str | None:
     return f"{found['host'].lower().removeprefix('www.').removeprefix('ssh.')}/{path}"
 
 
-def remotes(root: Path) -> dict[str, str]:
-    """The repositories that the one at `root` fetches from, by the name of the remote."""
+def remotes(root: Path, hops: int = MAX_HOPS) -> dict[str, str]:
+    """The repositories that the one at `root` fetches from, by remote. A clone of a clone has that one's too."""
     try:
         config = _config_file(root, (root / ".git").stat().st_ino)
-        return _read(root, config.stat().st_mtime_ns)
+        urls = _read(root, config.stat().st_mtime_ns)
     except OSError:
         return {}
+    found = {}
+    for remote, url in urls.items():
+        if name := repository_name(url):
+            found[remote] = name
+        elif hops:
+            theirs = remotes(root / url.removeprefix("file://").removesuffix("/.git"), hops - 1)
+            found |= {f"{remote}/{further}": name for further, name in theirs.items()}
+    return found
 
 
 @lru_cache(maxsize=4096)
@@ -37,5 +46,4 @@ def _config_file(root: Path, _inode: int) -> Path:
 
 @lru_cache(maxsize=4096)
 def _read(root: Path, _changed_ns: int) -> dict[str, str]:
-    listed = re.findall(r"^(.+)\t(\S+) \(fetch\)", os.fsdecode(checked_git(root, "remote", "--verbose")), re.M)
-    return {remote: name for remote, url in listed if (name := repository_name(url))}
+    return dict(re.findall(r"^(.+?)\t(.+) \(fetch\)", os.fsdecode(checked_git(root, "remote", "--verbose")), re.M))

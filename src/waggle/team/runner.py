@@ -4,7 +4,8 @@ import contextlib
 import sqlite3
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from pathlib import Path
 
 from waggle.config import Config
 from waggle.dispatch.plan import Plan, Terms
@@ -17,6 +18,7 @@ from waggle.egress.policy import TeamLimits
 from waggle.egress.relevance import worth_sending
 from waggle.errors import Conflict, Forbidden, WaggleError
 from waggle.executor import TEAM, Access, Env
+from waggle.git import fields, git
 from waggle.memory.curation import pinned_notes
 from waggle.routing.gates import Candidate, rejections
 from waggle.routing.gates import Task as Work
@@ -75,12 +77,21 @@ class Runner:
             if held.status != "running":
                 store.change("DELETE FROM team_claims WHERE task_id = ? AND attempt = ?", held.id, held.attempt)
             elif held.id in orders.stop:
-                with contextlib.suppress(Conflict):  # It has just ended by itself.
-                    self.proposals.supervisor.cancel(self.proposals.records.find(claim["run_id"]))
+                self._cancel(self.proposals.records.find(claim["run_id"]))
         if orders.task:
             self._take(orders.task, orders.author_role or "viewer", places[orders.task.repository])
             return 0
         return orders.lease_seconds / 4 if is_busy else IDLE_S
+
+    def abandon(self) -> None:
+        """This machine is out of the team, so nobody could cancel its run or get its answer."""
+        for run in self.proposals.records.unfinished():
+            if run.team_task_id:
+                self._cancel(run)
+
+    def _cancel(self, run: Run) -> None:
+        with contextlib.suppress(Conflict):  # It has just ended by itself.
+            self.proposals.supervisor.cancel(run)
 
     def _offer(self, place: TeamWorkspace) -> Offer | None:
         try:
@@ -119,6 +130,7 @@ class Runner:
             )
             limits = limits_for(self.membership.standing.policy, task.author, author_role, task.repository)
             terms, removed = _choose(plan, limits)
+            plan = plan.model_copy(update={"terms": [_with_committed_instructions(terms, plan.checkout)]})
             proposals.plans.add(plan, request)
             proposals.confirm(
                 plan.id,
@@ -170,14 +182,20 @@ class Runner:
 def _choose(plan: Plan, authors: TeamLimits) -> tuple[Terms, list[str]]:
     """The best executor that needs no confirming, and the frames to leave out. The author's limits hold too."""
     reasons = [verdict.reason for verdict in plan.decision.rejected if verdict.id == plan.task.asked_for]
+    theirs = plan.policy.model_copy(update={"team": authors})
     for terms in plan.terms:
-        audience = Audience(plan.workspace_id, terms.readiness.destination, plan.policy)
-        audience = replace(audience, policy=plan.policy.model_copy(update={"team": authors}))
+        audience = Audience(plan.workspace_id, terms.readiness.destination, theirs)
         if denial := authors.denial(audience.destination):
             reasons.append(denial)
         elif terms.readiness.auth_class in METERED:
             return terms, [frame.id for frame in terms.frames if refusal(frame, audience)]
     raise Conflict(" ".join(["No executor with an API key or a local model may take it.", *dict.fromkeys(reasons)]))
+
+
+def _with_committed_instructions(terms: Terms, checkout: Path) -> Terms:
+    """The runner's own, such as a CLAUDE.md in their home, are not for a teammate's eyes."""
+    committed = {checkout / name for name in fields(git(checkout, "ls-files", "-z"))} if terms.instructions else ()
+    return terms.model_copy(update={"instructions": [each for each in terms.instructions if each.path in committed]})
 
 
 def _account(run: Run) -> str:

@@ -1,13 +1,13 @@
 """Joining a team, leaving it, and saying how things stand."""
 
-import contextlib
 import socket
-from collections.abc import Callable
-from dataclasses import dataclass
+import time
+from collections import deque
+from dataclasses import dataclass, field
 
 from pydantic import ValidationError
 
-from waggle.errors import Conflict, Unauthorized, Unavailable
+from waggle.errors import Conflict, Unauthorized, Unavailable, WaggleError
 from waggle.memory.workspaces import Workspace
 from waggle.signals.log import Activity, SignalLog
 from waggle.team.hub_client import HubClient, checked_url
@@ -15,6 +15,8 @@ from waggle.team.membership import Enrolment, TeamWorkspace
 from waggle.team.protocol import Joined, Joining, Standing
 from waggle.team.sync import Sync
 from waggle.wire import Model
+
+HAND_OVER_S = 2
 
 
 class TeamStatus(Model):
@@ -31,6 +33,7 @@ class TeamStatus(Model):
 class Team:
     sync: Sync
     signals: SignalLog
+    _refusals: deque[tuple[str, str]] = field(default_factory=lambda: deque(maxlen=100))
 
     def status(self) -> TeamStatus:
         sync = self.sync
@@ -68,32 +71,39 @@ class Team:
         """Revokes this machine's token, and erases its copies of teammates' notes."""
         membership = self.sync.membership
         with self.sync.sending:
+            for each in membership.all():
+                membership.change(each.workspace_id, runner=None)
+            self.sync.runner.abandon()
+            self.sync.accounting.pack_charges()
             try:
                 self.sync.send()
                 membership.hub.call("DELETE", f"/machines/{membership.standing.machine_id}")
             except Unauthorized:
                 pass  # It is revoked already.
-            except Unavailable as error:
+            except WaggleError as error:
                 if not force:
-                    raise Unavailable(f"{error} With --force this machine leaves without telling it.") from None
+                    raise type(error)(f"{error} With --force this machine leaves without telling the hub.") from None
             self.sync.stop()
             self._forget_team()
 
-    def hand_over(self, pack: Callable[[], str]) -> bool:
-        """Send at once the change that `pack` puts in the outbox and names. False if it has to wait there."""
-        with self.sync.sending:
-            key = pack()
-            with contextlib.suppress(Unavailable, Unauthorized):
-                if self.sync.connected and (reason := self.sync.send().get(key)):
-                    raise Conflict(reason)
-            return not self.sync.outbox.holds(key)
+    def hand_over(self, key: str) -> bool:
+        """Give a change in the outbox a moment to reach the hub. False if it has to wait there."""
+        deadline_s = time.monotonic() + HAND_OVER_S
+        while self.sync.connected and self.sync.outbox.holds(key) and time.monotonic() < deadline_s:
+            time.sleep(0.002)
+        is_sent = not self.sync.outbox.holds(key)
+        if reason := dict(self._refusals).get(key):
+            self._refusals.remove((key, reason))
+            raise Conflict(reason)
+        return is_sent
 
     def report_match(self, workspace: Workspace, repository: str) -> None:
         text = f"{workspace.name} is the team's {repository}: its policy, budgets and audit now cover this workspace."
         self.signals.report(Activity("team:matched", text, workspace.id))
         self.sync.outbox.filled.set()
 
-    def report_refusal(self, _key: str, workspace_id: str | None, reason: str) -> None:
+    def report_refusal(self, key: str, workspace_id: str | None, reason: str) -> None:
+        self._refusals.append((key, reason))
         text = f"The hub did not take something from this machine. {reason}"
         self.signals.report(Activity("team:refused", text, workspace_id, {"priority": "critical"}))
 

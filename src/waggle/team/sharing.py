@@ -2,7 +2,6 @@
 
 import sqlite3
 from dataclasses import dataclass
-from typing import Literal
 
 from waggle.errors import BadInput, Conflict, Forbidden, TooLarge
 from waggle.memory.frames import Draft, Frame
@@ -11,7 +10,7 @@ from waggle.signals.log import Activity, SignalLog
 from waggle.store import Store
 from waggle.team.membership import Membership
 from waggle.team.outbox import Outbox
-from waggle.team.protocol import Note, Withdrawal
+from waggle.team.protocol import Note, Why, Withdrawal
 from waggle.wire import Model, new_id
 
 
@@ -86,6 +85,15 @@ class Sharing:
             for row in sorted(rows, key=lambda row: row["frame_id"] in retired):
                 self._pack(row, frames.get(row["frame_id"]))
 
+    def send_again(self) -> None:
+        """The hub has lost some of what it was told."""
+        me = self.membership.standing.member
+        with self.store.transaction():
+            self.store.change("UPDATE team_notes SET changed = 1 WHERE author = ? AND frame_id IS NOT NULL", me)
+            for row in self.store.rows("SELECT * FROM team_notes WHERE author = ? AND frame_id IS NULL", me):
+                if not self.outbox.holds(row["id"]):
+                    self._withdraw(row, "unshared")
+
     def unlink_refused(self, key: str, workspace_id: str | None, _reason: str) -> None:
         sql = "DELETE FROM team_notes WHERE workspace_id = ? AND id = ? AND NOT is_copy"
         self.store.change(sql, workspace_id, key)
@@ -100,7 +108,7 @@ class Sharing:
             try:  # That a teammate's note contradicts it is no reason to take it back.
                 self._send(row, frame.model_copy(update={"conflicts_with": []}))
             except (Forbidden, TooLarge) as refusal:
-                self._withdraw(row, "unshared")
+                self._withdraw(row, "restricted")
                 text, about = f"Note {frame.id} is not shared with the team any more. {refusal}", {"frameId": frame.id}
                 self.signals.report(Activity("team:withdrawn", text, frame.workspace_id, about))
 
@@ -112,10 +120,10 @@ class Sharing:
         )
         self.store.change("UPDATE team_notes SET changed = 0 WHERE frame_id = ?", frame.id)
 
-    def _withdraw(self, row: sqlite3.Row, why: Literal["unshared", "superseded", "forgotten"]) -> None:
+    def _withdraw(self, row: sqlite3.Row, why: Why) -> None:
         self.outbox.add(Withdrawal(id=row["id"], repository=self._repository(row), why=why))
-        # A superseded note may yet be forgotten, and a copy goes when the withdrawal comes back from the hub.
-        if why != "superseded" and not row["is_copy"]:
+        # A superseded note may yet be forgotten, and a teammate's goes when the withdrawal comes back from the hub.
+        if why != "superseded" and row["author"] == self.membership.standing.member:
             self.store.change("UPDATE team_notes SET frame_id = NULL, changed = 0 WHERE frame_id = ?", row["frame_id"])
 
     def _link(self, workspace_id: str, frame_id: str, supersedes: str | None) -> sqlite3.Row:

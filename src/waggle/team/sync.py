@@ -10,9 +10,10 @@ from pydantic import ValidationError
 
 from waggle.client.transport import server_sent_events
 from waggle.errors import Unauthorized, Unavailable, WaggleError
+from waggle.signals.log import Activity
 from waggle.team.accounting import Accounting
 from waggle.team.copies import Copies
-from waggle.team.membership import Membership
+from waggle.team.membership import Membership, TeamWorkspace
 from waggle.team.messages import Messages
 from waggle.team.outbox import Outbox
 from waggle.team.protocol import Following, Page, Standing, Task
@@ -42,7 +43,7 @@ class Sync:
     sending: threading.RLock = field(default_factory=threading.RLock)
     taking: threading.RLock = field(default_factory=threading.RLock)
     _stopped: threading.Event = field(default_factory=threading.Event)
-    _followed: frozenset[tuple[str, int]] | None = None
+    _followed: frozenset[str] | None = None
     _follower: threading.Event = field(default_factory=threading.Event)
     """Set to retire the thread that follows the log. It may sleep in a read, so another starts at once."""
 
@@ -70,15 +71,12 @@ class Sync:
     def is_refused(self) -> bool:
         return any(isinstance(problem, Unauthorized) for problem in list(self.problems.values()))
 
-    def send(self) -> dict[str, str]:
-        """Hand over all that waits, and return the hub's refusals by key. What changed meanwhile is packed again."""
-        refused: dict[str, str] = {}
+    def send(self) -> None:
+        """Hand over all that waits. What changed meanwhile is packed again before each batch."""
         with self.sending:
             self._pack()
-            while (more := self.outbox.send_some()) is not None:
-                refused |= more
+            while self.outbox.send_some():
                 self._pack()
-        return refused
 
     def refresh(self) -> None:
         """Ask the hub now, instead of waiting to be told."""
@@ -91,11 +89,20 @@ class Sync:
     def _stand(self, standing: Standing) -> None:
         with self.taking:
             for each in self.membership.all():
-                if each.repository not in standing.repositories:
-                    self.copies.erase_teammates(each.workspace_id)
-                    self.membership.release(each.workspace_id)
-            self.membership.update(standing)
+                if standing.repositories.get(each.repository) != each.mark:
+                    self._release(each)
+            with self.outbox.store.transaction():
+                if standing.restored_at != self.membership.standing.restored_at:
+                    self.membership.read_again()
+                    self.sharing.send_again()
+                self.membership.update(standing)
             self.membership.match_all()
+
+    def _release(self, place: TeamWorkspace) -> None:
+        self.copies.erase_teammates(place.workspace_id)
+        self.membership.release(place.workspace_id)
+        text = f"The team has dropped {place.repository}: teammates' notes are erased, with whatever was still unsent."
+        self.tasks.signals.report(Activity("team:dropped", text, place.workspace_id, {"priority": "critical"}))
 
     def nudge(self) -> None:
         self.outbox.filled.set()
@@ -111,7 +118,7 @@ class Sync:
             if stopped.is_set():
                 return 0
             self.membership.match_all()
-            followed = frozenset((each.workspace_id, each.matched_at) for each in self.membership.all())
+            followed = frozenset(each.reading_key for each in self.membership.all())
             if followed != self._followed:
                 self._follower.set()
                 self._followed, self._follower = followed, threading.Event()
@@ -124,7 +131,9 @@ class Sync:
         return TEND_EVERY_S
 
     def _run_tasks(self, _stopped: threading.Event) -> float:
-        return self.runner.turn() if self.connected else MAX_RETRY_S
+        if self.is_refused:
+            self.runner.abandon()
+        return self.runner.turn() if self.connected else TEND_EVERY_S
 
     def _follow(self, retired: threading.Event) -> float:
         workspaces = self.membership.all()
@@ -132,7 +141,7 @@ class Sync:
             repositories=sorted({each.repository for each in workspaces}),
             after=min((each.read_up_to for each in workspaces), default=0),
         )
-        followed = {(each.workspace_id, each.matched_at) for each in workspaces}
+        followed = {each.reading_key for each in workspaces}
         try:
             for name, data in server_sent_events(
                 self.membership.hub.stream("POST", "/stream", following.model_dump_json())
@@ -151,10 +160,10 @@ class Sync:
             self.connected = self.connected and retired.is_set()
         return random.uniform(0, 1)
 
-    def _take(self, page: Page, followed: set[tuple[str, int]]) -> None:
+    def _take(self, page: Page, followed: set[str]) -> None:
         """A signal must not be taken twice, so it is stored in the transaction that moves the workspace's mark."""
         for place in self.membership.all():
-            if (place.workspace_id, place.matched_at) not in followed or place.read_up_to >= page.up_to:
+            if place.reading_key not in followed or place.read_up_to >= page.up_to:
                 continue
             entries = [
                 entry

@@ -10,8 +10,8 @@ from waggle.signals.log import RETENTION, Activity, SignalLog
 from waggle.store import Store, to_micros
 from waggle.team.membership import Membership
 from waggle.team.outbox import Outbox, as_frame
-from waggle.team.protocol import NewTask, Task
-from waggle.wire import now, one_line
+from waggle.team.protocol import Cancellation, NewTask, Task
+from waggle.wire import new_id, now, one_line
 
 
 @dataclass(frozen=True)
@@ -22,11 +22,11 @@ class Tasks:
     membership: Membership
     outbox: Outbox
 
-    def add(self, task_id: str, workspace_id: str, prompt: str, executor_id: str | None, access: Access) -> str:
+    def add(self, workspace_id: str, prompt: str, executor_id: str | None, access: Access) -> str:
         if not prompt.strip():
             raise BadInput("The task is empty; say what you want done.")
         repository = self.membership.contributing(workspace_id).repository
-        frame = self.outbox.cleared(as_frame(task_id, workspace_id, prompt.strip(), "task"))
+        frame = self.outbox.cleared(as_frame(new_id(), workspace_id, prompt.strip(), "task"))
         new = NewTask(id=frame.id, repository=repository, prompt=frame.content, executor_id=executor_id, access=access)
         author = self.membership.standing.member
         with self.store.transaction():
@@ -36,13 +36,24 @@ class Tasks:
             )
         return new.id
 
+    def cancel_unsent(self, task: Task) -> bool:
+        with self.store.transaction():
+            if is_unsent := task.status == "unsent" and self.outbox.holds(task.id):
+                self.outbox.add(Cancellation(id=task.id, repository=task.repository))
+                self.store.change(
+                    "UPDATE team_tasks SET task = json_set(task, '$.status', 'cancelled') WHERE id = ?", task.id
+                )
+        return is_unsent
+
     def drop_refused(self, key: str, _workspace_id: str | None, _reason: str) -> None:
         self.store.change("DELETE FROM team_tasks WHERE id = ? AND json_extract(task, '$.status') = 'unsent'", key)
 
     def take(self, workspace_id: str, task: Task) -> None:
         texts = {name: self.redactor.redact(text) for name in ("prompt", "result") if (text := getattr(task, name))}
+        sql = "SELECT json_extract(task, '$.status') FROM team_tasks WHERE workspace_id = ? AND id = ?"
+        before = self.store.value(sql, workspace_id, task.id)
         self._save(workspace_id, task := task.model_copy(update=texts))
-        if task.status != "claimed":
+        if task.status not in ("claimed", before):
             needs_me = task.status in ("interrupted", "failed") and task.author == self.membership.standing.member
             text = f"{task.author}'s task {task.id[:8]} is {task.status}: {one_line(task.prompt, 200)}"
             about = {"taskId": task.id, "priority": "critical" if needs_me else "normal"}

@@ -11,7 +11,8 @@ from waggle.memory.frames import strictest
 class _MailCall(Call):
     @classmethod
     def suits(cls, agent: Agent) -> bool:
-        return bool(agent.team.supplies.mailboxes.links.of(agent.team.run.workspace_id))
+        run = agent.team.run
+        return not run.team_task_id and bool(agent.team.supplies.mailboxes.links.of(run.workspace_id))
 
 
 class SendAgentMessage(_MailCall, Outgoing):

@@ -42,6 +42,10 @@ class Remember(Call):
     text: str = Field(max_length=4000, pattern=r"\S")
     kind: Literal["decision", "constraint", "blocker", "state", "preference", "fact"] = "fact"
 
+    @classmethod
+    def suits(cls, agent: Agent) -> bool:
+        return not agent.team.run.team_task_id
+
     def run(self, agent: Agent) -> str:
         run, supplies = agent.team.run, agent.team.supplies
         draft = Draft(

@@ -4,7 +4,8 @@ CREATE TABLE teams (
     id text PRIMARY KEY,
     name text NOT NULL UNIQUE,
     policy jsonb NOT NULL DEFAULT '{}',  -- TeamPolicy
-    reserve_usd numeric NOT NULL DEFAULT 1
+    reserve_usd numeric NOT NULL DEFAULT 1,
+    restored_at timestamptz
 );
 
 CREATE TABLE members (
@@ -35,7 +36,12 @@ CREATE TABLE machines (
 );
 CREATE INDEX ON machines (team_id, member);
 
-CREATE TABLE repositories (team_id text REFERENCES teams ON DELETE CASCADE, name text, PRIMARY KEY (team_id, name));
+CREATE TABLE repositories (
+    team_id text REFERENCES teams ON DELETE CASCADE,
+    name text,
+    mark uuid NOT NULL DEFAULT gen_random_uuid(),
+    PRIMARY KEY (team_id, name)
+);
 
 -- The log that sidecars follow. It holds only the latest version of each thing, so a withdrawn text is gone.
 CREATE TABLE entries (

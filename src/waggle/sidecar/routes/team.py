@@ -19,7 +19,7 @@ from waggle.team.protocol import Label, Task
 from waggle.team.remotes import remotes
 from waggle.team.service import TeamStatus
 from waggle.team.sharing import SharedNote
-from waggle.wire import Model, new_id
+from waggle.wire import Model
 
 router = APIRouter(tags=["team"])
 
@@ -96,8 +96,7 @@ async def call_hub(noun: HubNoun, request: Request, caller: Calling, services: W
 @router.get("/api/workspaces/{workspace_id}/team")
 def show_place(workspace_id: str, services: Wired) -> Place:
     workspace = services.memory.workspaces.get(workspace_id)
-    matched = services.membership.match(workspace) if services.membership.enrolment else None
-    return Place(remotes=remotes(workspace.root), team=matched)
+    return Place(remotes=remotes(workspace.root), team=services.membership.match(workspace))
 
 
 @router.patch("/api/workspaces/{workspace_id}/team")
@@ -123,14 +122,19 @@ def list_shared_notes(workspace_id: str, services: Wired, limit: Limit = 50) -> 
     return {"notes": services.sharing.listed(services.membership.require(workspace_id).workspace_id, limit)}
 
 
+@router.get("/api/team/notes/{frame_id}")
+def show_sharing(frame_id: str, services: Wired) -> dict[str, bool]:
+    return {"shared": services.sharing.is_shared(services.memory.shelf.find(frame_id).id)}
+
+
 @router.put("/api/team/notes/{frame_id}")
 def share_note(frame_id: str, services: Wired) -> Handed:
-    return Handed(sent=services.team.hand_over(lambda: services.sharing.share(services.memory.shelf.find(frame_id))))
+    return Handed(sent=services.team.hand_over(services.sharing.share(services.memory.shelf.find(frame_id))))
 
 
 @router.delete("/api/team/notes/{frame_id}")
 def unshare_note(frame_id: str, services: Wired) -> Handed:
-    return Handed(sent=services.team.hand_over(lambda: services.sharing.unshare(services.memory.shelf.find(frame_id))))
+    return Handed(sent=services.team.hand_over(services.sharing.unshare(services.memory.shelf.find(frame_id))))
 
 
 @router.put("/api/workspaces/{workspace_id}/team/skills/{skill_id}")
@@ -138,13 +142,13 @@ def share_skill(workspace_id: str, skill_id: str, services: Wired) -> Handed:
     skill = services.skills.find(skill_id)
     if skill.workspace_id not in (workspace_id, GLOBAL):
         raise Conflict("This skill belongs to another workspace; share it from there.")
-    return Handed(sent=services.team.hand_over(lambda: services.messages.share_skill(skill, workspace_id)))
+    return Handed(sent=services.team.hand_over(services.messages.share_skill(skill, workspace_id)))
 
 
 @router.delete("/api/workspaces/{workspace_id}/team/skills/{skill_id}")
 def unshare_skill(workspace_id: str, skill_id: str, services: Wired) -> Handed:
     skill = services.skills.find(skill_id)
-    return Handed(sent=services.team.hand_over(lambda: services.messages.unshare_skill(skill, workspace_id)))
+    return Handed(sent=services.team.hand_over(services.messages.unshare_skill(skill, workspace_id)))
 
 
 @router.get("/api/workspaces/{workspace_id}/team/tasks")
@@ -154,8 +158,8 @@ def list_tasks(workspace_id: str, services: Wired, limit: Limit = 50) -> dict[st
 
 @router.post("/api/workspaces/{workspace_id}/team/tasks", status_code=201)
 def add_task(workspace_id: str, chore: Chore, services: Wired) -> Task:
-    task_id = new_id()
-    sent = services.team.hand_over(lambda: services.tasks.add(task_id, workspace_id, **dict(chore)))
+    task_id = services.tasks.add(workspace_id, **dict(chore))
+    sent = services.team.hand_over(task_id)
     task = services.tasks.find(task_id)
     return task.model_copy(update={"status": "queued"}) if sent and task.status == "unsent" else task
 
@@ -167,7 +171,9 @@ def show_task(task_id: str, services: Wired) -> Task:
 
 @router.post("/api/team/tasks/{task_id}/{action}")
 def decide_task(task_id: str, action: Literal["retry", "cancel"], services: Wired) -> Task:
-    """Both need the hub, which alone knows whether a runner has the task."""
+    """Unless the task has yet to be sent, both need the hub, which alone knows whether a runner has it."""
     task = services.tasks.find(task_id)
+    if action == "cancel" and services.tasks.cancel_unsent(task):
+        return services.tasks.find(task.id)
     services.sync.send()
     return Task.model_validate_json(services.membership.hub.call("POST", f"/tasks/{task.id}/{action}"))

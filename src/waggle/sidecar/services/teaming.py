@@ -36,7 +36,8 @@ class Teaming(Reacting):
         self.policies.team_limits = membership.limits
         self.proposals.admissions.append(accounting.admission)
         self.dispatcher.on_team_post.append(self.messages.forward)
-        self.supervisor.on_ended.append(lambda _: store.after_commit(self.sync.nudge))
+        self.supervisor.on_ended.extend([self.amending.hold_for_review, lambda _: store.after_commit(self.sync.nudge)])
+        self.memory.workspaces.on_named.append(membership.match)
         self.auto.switch.on_change.append(lambda _: self.sync.nudge())
         shelf.on_superseded.append(sharing.follow_correction)
         shelf.on_retired.append(lambda _: outbox.filled.set())

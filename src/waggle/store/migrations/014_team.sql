@@ -2,7 +2,8 @@
 CREATE TABLE team_workspaces (
     workspace_id TEXT PRIMARY KEY REFERENCES workspaces,
     repository TEXT NOT NULL,
-    matched_at INTEGER NOT NULL,
+    mark TEXT NOT NULL,  -- the repository's, in Standing
+    reading INTEGER NOT NULL DEFAULT 0,  -- counts the times that the log has been begun again
     read_up_to INTEGER NOT NULL DEFAULT 0,  -- in the team's log
     runner TEXT,  -- the widest access with which this machine runs the team's tasks here; NULL if it runs none
     agents_post INTEGER NOT NULL DEFAULT 0
@@ -39,6 +40,15 @@ CREATE TABLE team_outbox (
     workspace_id TEXT,  -- NULL for a change that holds no text, and so goes whatever the policy says
     change TEXT NOT NULL  -- Change
 );
+
+-- The team's signals that a workspace has, so that reading the log again repeats none.
+CREATE TABLE team_signals (
+    workspace_id TEXT NOT NULL,
+    id TEXT NOT NULL,
+    at INTEGER NOT NULL,
+    PRIMARY KEY (workspace_id, id)
+) WITHOUT ROWID;
+CREATE INDEX team_signals_by_time ON team_signals (at);
 
 CREATE TABLE team_tasks (
     workspace_id TEXT NOT NULL,
