@@ -21,7 +21,6 @@ from waggle.store import Store, from_micros, to_micros
 from waggle.wire import new_id, now, sha256
 
 EXCERPT, COMMIT, DOCUMENT, NOTE = range(4)
-ROWS_PER_INSERT = 50
 
 Listener = Callable[[str], None]
 
@@ -123,8 +122,8 @@ class Shelf:
             columns = [
                 (seq, each, workspace_id, *astuple(row)[:-1]) for each, (seq, row) in zip(rows, numbered, strict=True)
             ]
-            self._insert(f"frames (seq, id, workspace_id, {', '.join(Row.__struct_fields__[:-1])})", columns)
-            self._insert("vectors (seq, urgency)", [(seq, _urgency(row)) for seq, row in numbered])
+            self._store.insert(f"frames (seq, id, workspace_id, {', '.join(Row.__struct_fields__[:-1])})", columns)
+            self._store.insert("vectors (seq, urgency)", [(seq, _urgency(row)) for seq, row in numbered])
             # Row by row and last: a statement of several rows makes FTS5 write out what it has gathered.
             self._store.change_many(
                 "INSERT INTO frame_terms (rowid, text) VALUES (?, ?)", [(seq, row.terms) for seq, row in numbered]
@@ -146,13 +145,6 @@ class Shelf:
             _untold.reset(token)
             for workspace_id, listener in product(untold, self.on_added):
                 listener(workspace_id)
-
-    def _insert(self, target: str, rows: Sequence[Sequence[object]]) -> None:
-        """Many rows to a statement, since each statement that fires a trigger keeps a journal of its own."""
-        for start in range(0, len(rows), ROWS_PER_INSERT):
-            some = rows[start : start + ROWS_PER_INSERT]
-            marks = ",".join([f"({','.join('?' * len(some[0]))})"] * len(some))
-            self._store.change(f"INSERT INTO {target} VALUES {marks}", *chain.from_iterable(some))
 
     def _absorb(self, workspace_id: str, row: Row) -> str | None:
         """The id of the excerpt that `row` repeats. A note that awaits review gives way to the same one said live."""

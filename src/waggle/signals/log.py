@@ -25,7 +25,7 @@ MAX_SIGNAL_BYTES = 256 * 2**10
 MAX_DEPTH = 32
 PRUNE_EVERY = 2000
 
-_NOT_OPENING = bytes(set(range(256)) - set(b"{["))
+_NOT_OPENING = bytes(set(range(256)) - set(b"{[\0"))
 _TICK = timedelta(microseconds=1)
 _encode = msgspec.json.Encoder().encode
 
@@ -114,8 +114,9 @@ class SignalLog:
         documents = list(map(_encode, signals))
         if max(map(len, documents), default=0) > MAX_SIGNAL_BYTES:
             raise TooLarge(f"A signal holds at most {MAX_SIGNAL_BYTES >> 10} KB; send a summary instead.")
-        for signal, document in zip(signals, documents, strict=True):
-            if len(document.translate(None, _NOT_OPENING)) > MAX_DEPTH and _too_deep(msgspec.to_builtins(signal)):
+        openings = b"\0".join(documents).translate(None, _NOT_OPENING).split(b"\0")
+        for signal, opened in zip(signals, openings, strict=False):
+            if len(opened) > MAX_DEPTH and _too_deep(msgspec.to_builtins(signal)):
                 raise TooLarge(f"A signal may be nested at most {MAX_DEPTH} deep; flatten it.")
         cleaned = list(signals)
         for index in suspects(self._redactor, documents):
@@ -130,8 +131,7 @@ class SignalLog:
         return self._store.last_seq("signals"), micros
 
     def _insert(self, rows: Sequence[tuple[Any, ...]]) -> None:
-        sql = "INSERT INTO signals (seq, at, workspace_id, sensitivity, subtype, body) VALUES (?, ?, ?, ?, ?, ?)"
-        self._store.change_many(sql, rows)
+        self._store.insert("signals (seq, at, workspace_id, sensitivity, subtype, body)", rows)
         self._store.after_commit(self.bell.ring)
         self._unpruned += len(rows)
         if rows and self._unpruned >= PRUNE_EVERY:

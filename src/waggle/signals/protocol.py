@@ -50,7 +50,7 @@ class Recipient(Struct, rename="camel"):
     reason: str = ""
 
 
-class Post(Struct, rename="camel", gc=False):
+class Post(Struct, rename="camel", gc=False, omit_defaults=True):
     """A message as its sender writes it."""
 
     type: MessageType

@@ -5,11 +5,13 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from waggle.store.schema import prepare
 
+ROWS_PER_INSERT = 125
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
@@ -70,6 +72,14 @@ class Store:
     def change_many(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
         with self.transaction():
             self._db.executemany(sql, rows)
+
+    def insert(self, target: str, rows: Sequence[Sequence[Any]]) -> None:
+        """Many rows to a statement, since each statement has a journal to keep and a sequence to update."""
+        with self.transaction():
+            for start in range(0, len(rows), ROWS_PER_INSERT):
+                some = rows[start : start + ROWS_PER_INSERT]
+                marks = ",".join([f"({','.join('?' * len(some[0]))})"] * len(some))
+                self._db.execute(f"INSERT INTO {target} VALUES {marks}", list(chain.from_iterable(some)))
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
