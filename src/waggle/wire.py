@@ -11,9 +11,11 @@ from pydantic.alias_generators import to_camel
 
 
 class Model(BaseModel):
-    """Immutable; snake_case in Python and camelCase in JSON."""
+    """Immutable; snake_case in Python and camelCase in JSON. Its schema is built on first use, which most never see."""
 
-    model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True, serialize_by_alias=True, frozen=True)
+    model_config = ConfigDict(
+        alias_generator=to_camel, validate_by_name=True, serialize_by_alias=True, frozen=True, defer_build=True
+    )
 
 
 def _in_utc(moment: datetime) -> datetime:

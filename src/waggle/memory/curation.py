@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from itertools import chain
 
 from waggle.errors import BadInput
 from waggle.memory.frames import Frame, Kind, Sensitivity
@@ -50,11 +51,12 @@ class Curation:
 
     def notes(self, workspace_id: str, kind: Kind | None, limit: int) -> list[Frame]:
         """Live notes, the pinned ones and then the newest first. The repository's own text is left out."""
-        return self._shelf.where(
+        live = (
             "workspace_id = ? AND kind != 'excerpt' AND kind = coalesce(?, kind) AND origin != 'repository'"
-            " AND superseded_by IS NULL ORDER BY pinned DESC, seq DESC LIMIT ?",
-            *(workspace_id, kind, limit),
+            " AND superseded_by IS NULL AND {} ORDER BY seq DESC LIMIT ?"
         )
+        found = (self._shelf.where(live.format(which), workspace_id, kind, limit) for which in ("pinned", "NOT pinned"))
+        return list(chain.from_iterable(found))[:limit]
 
     def unreviewed(self, workspace_id: str | None, source: str = "") -> list[Frame]:
         """Oldest first; of every workspace if none is named."""

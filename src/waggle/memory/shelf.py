@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
-from itertools import chain, product
+from itertools import product
 
 from msgspec import Struct
 from msgspec.structs import astuple

@@ -105,7 +105,9 @@ class SignalLog:
 
     def mentioning(self, words: Sequence[str], workspace_id: str, limit: int) -> list[sqlite3.Row]:
         """The newest protocol messages whose content has all of `words`."""
-        having = "".join(" AND instr(lower(json_extract(body, '$.content')), ?)" for _ in words)
+        # The quick test of the whole body comes first, and spares parsing most of them.
+        tests = ("body LIKE '%' || ?{} || '%'", "instr(lower(json_extract(body, '$.content')), ?{})")
+        having = "".join(f" AND {test.format(number)}" for test in tests for number in range(2, len(words) + 2))
         sql = f"SELECT * FROM signals WHERE subtype IS NOT NULL AND workspace_id = ?{having} ORDER BY seq DESC LIMIT ?"
         return self._store.rows(sql, workspace_id, *words, limit)
 
