@@ -70,7 +70,7 @@ def questions(ana):
     here = f"/api/workspaces/{ana.workspace_id}"
     runs = [f"/api/runs/{each['id']}" for each in ana.api.get("/api/runs").json()["runs"]]
     return [
-        *(f"{here}/{noun}" for noun in ("notes", "policy", "skills", "links", "setup", "team/notes", "team/tasks")),
+        *(f"{here}/{noun}" for noun in ("notes", "policy", "skills", "links", "team/notes", "team/tasks")),
         *(f"/api/{noun}" for noun in ("workspaces", "review", "receipts", "receipts/verify", "workflows", "schedules")),
         *(
             "/api/stats",

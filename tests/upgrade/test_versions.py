@@ -16,8 +16,7 @@ from support.user import eventually
 each_version = pytest.mark.parametrize(
     "kept", sorted(Path(__file__).with_name("versions").iterdir()), ids=lambda path: path.name
 )
-NOT_STORED = {"usedToday", "suggestion"}
-"""They depend on the day, or on the files of a project."""
+NOT_STORED = {"usedToday"}
 
 
 def read(kept, name):
@@ -34,6 +33,8 @@ def assert_holds(old, new, where):
     if isinstance(old, dict):
         for name in old.keys() - NOT_STORED:
             assert_holds(old[name], new[name], f"{where}.{name}")
+    elif isinstance(old, list) and where.endswith(".access"):  # a set
+        assert sorted(new) == sorted(old), where
     elif isinstance(old, list):
         assert len(new) == len(old), where
         for number, (before, after) in enumerate(zip(old, new, strict=True)):
