@@ -3,6 +3,7 @@
 import json
 import re
 import signal as signals
+import time
 
 import pytest
 from playwright.sync_api import expect
@@ -355,3 +356,19 @@ def test_every_screen_is_accessible_in_both_themes_and_fits_a_phone(waggle, clau
             findings += [(name, theme, *each) for each in tab.serious_findings()]
         assert page.evaluate("document.documentElement.scrollWidth") <= 390, name
     assert findings == []
+
+
+def test_home_sets_apart_what_ended_since_the_last_visit_and_asks_about_what_was_cut_off(waggle, claude, tab):
+    waggle("run", "fix the exporter", "--yes")
+    page = tab.open("home")
+    expect(page.locator("#away")).to_have_count(0)
+    page.goto("about:blank")
+    claude.behave("hit_limit()")
+    waggle("run", "fix the importer", "--yes", expect=1)
+
+    page.clock.set_fixed_time(time.time() + 3600)
+    tab.open("home")
+
+    expect(page.locator("#away-runs .clip")).to_have_text(["fix the importer"])
+    expect(page.locator("#recent-runs .clip")).to_have_text(["fix the exporter"])
+    expect(page.locator("#needs")).to_contain_text("claude-code hit its limit")

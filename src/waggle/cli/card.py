@@ -80,7 +80,11 @@ def _advice(decision: Json) -> list[str]:
 def _ranking(decision: Json) -> Iterator[tuple[str, list[str]]]:
     yield "Scores", _scores(decision)
     yield "Results", table([_results(score) for score in decision["scores"] if score["trackRecord"]])
-    yield "Ruled out", table(list(_ruled_out(decision["rejected"])))
+    # How to install each one is worth its lines only when nothing can take the task.
+    absent = [each for each in decision["rejected"] if decision["selected"] and not each["installed"]]
+    yield "Ruled out", table(list(_ruled_out([each for each in decision["rejected"] if each not in absent])))
+    names = ", ".join(each["id"] for each in absent)
+    yield "Not set up", [dim(f"{names}; `waggle executors` says how")] if absent else []
 
 
 def sent_items(proposal: Json) -> list[Json]:

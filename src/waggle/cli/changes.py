@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import click
 
-from waggle.cli.run_ids import run_argument, run_path
+from waggle.cli.run_ids import latest_writer, run_argument, run_path
 from waggle.cli.terminal import (
     bold,
     count,
@@ -41,7 +41,7 @@ def diff(run_id: str | None, stat: bool, as_json: bool) -> None:
     In a pipe this is the whole patch, for `git apply`.
     """
     client = Client(timeout_s=PATIENCE_S)
-    path = run_path(client, run_id)
+    path = run_path(client, run_id or latest_writer(client))
     if stat or as_json:
         show(client.get(f"{path}/diff"), as_json, _describe_files)
     elif not (patch := b"".join(client.download(f"{path}/patch", binary=not sys.stdout.isatty()))):
@@ -63,7 +63,7 @@ def apply(run_id: str | None, yes: bool, as_json: bool) -> None:
     On a conflict nothing is changed.
     """
     client = Client(timeout_s=PATIENCE_S)
-    path = run_path(client, run_id)
+    path = run_path(client, run_id or latest_writer(client))
     changes = client.get(f"{path}/diff")
     checkout = styled(changes["worktree"]["site"]["checkout"])
     if changes["files"]:
@@ -80,7 +80,7 @@ def apply(run_id: str | None, yes: bool, as_json: bool) -> None:
 def discard(run_id: str | None, yes: bool, as_json: bool) -> None:
     """Throw away a run's changes, with its worktree."""
     client = Client(timeout_s=PATIENCE_S)
-    path = run_path(client, run_id)
+    path = run_path(client, run_id or (None if yes else latest_writer(client)))  # Unseen, it reaches no further back.
     with contextlib.suppress(Conflict):  # A worktree that cannot be read can still be discarded.
         say(*_describe_files(client.get(f"{path}/diff")))
     need_consent("Discard the run's work for good?", yes)
@@ -96,12 +96,9 @@ def worktrees(everywhere: bool, as_json: bool) -> None:
     `diff`, `apply` and `discard` take their ids too.
     """
     client = Client()
-    found = client.get("/api/worktrees", workspaceId=None if everywhere else client.workspace["id"])
-    rows = [
-        [bold(each["site"]["id"][:8]), dim(when(each["usedAt"])), styled(each["site"]["path"])]
-        for each in found["worktrees"]
-    ]
-    show(found, as_json, lambda _: table(rows) or ["No worktree is waiting."])
+    workspace_id = None if everywhere else client.workspace["id"]
+    found = client.get("/api/worktrees", workspaceId=workspace_id)
+    show(found, as_json, lambda _: _describe_worktrees(found, client.get("/api/overview", workspaceId=workspace_id)))
 
 
 RUN_COMMANDS: list[click.Command] = [diff, apply, discard, worktrees]
@@ -131,6 +128,14 @@ def setup(
     say(*(_parts(planned) if planned else []))
     need_consent("Use this for every writing run here?" if planned else "Forget the set-up?", yes)
     show(client.call("PATCH", path, change), as_json, lambda _: ["Saved." if planned else "There is no set-up now."])
+
+
+def _describe_worktrees(found: Json, overview: Json) -> list[str]:
+    runs = (*overview["unsettled"], *overview["cutOff"], *overview["underWay"])
+    tasks = {run["worktreeId"]: shorten(run["task"], 50) for run in runs}
+    sites = [(each["site"], when(each["usedAt"])) for each in found["worktrees"]]
+    rows = [[bold(site["id"][:8]), dim(used), tasks.get(site["id"], ""), dim(site["path"])] for site, used in sites]
+    return table(rows) or ["No worktree is waiting."]
 
 
 def _describe_files(changes: Json) -> Iterator[str]:

@@ -9,18 +9,17 @@ import click
 from waggle.cli.card import LABEL_WIDTH
 from waggle.cli.confirmation import carry_out, detach_option
 from waggle.cli.memory import describe_withheld
-from waggle.cli.run_ids import run_argument, run_path
+from waggle.cli.run_ids import pick, run_argument, run_path
 from waggle.cli.terminal import (
-    ask,
     bold,
     dim,
+    has_terminal,
     json_option,
     need_answer,
     printable,
     say,
     shorten,
     styled,
-    table,
     when,
     yes_option,
 )
@@ -42,17 +41,20 @@ def handoff(
     """Move a run or your own session to another executor.
 
     A run goes on in its worktree, with its access and its verifier. With no RUN_ID, the other tool opens in this
-    terminal and takes over your latest session here; with --write, --detach, --json or no terminal, a run does.
+    terminal and takes over your latest session here; with --write, --detach, --json or no terminal, a run does. A run
+    that a limit or a restart has cut off since that session is offered first.
     """
     if run_id and (session or write):
         raise click.UsageError("--session and --write are for your own session; a run keeps the access that it had.")
     client = Client()
+    if not (run_id or session):
+        run_id, session = _latest_work(client, may_be_run=not write)
     if run_id:
         carry_out(client, _propose_for_run(client, run_id, to), as_json, yes, detach)
         return
     request = {
         "workspaceId": client.workspace["id"],
-        "sessionId": session or _latest_session(client),
+        "sessionId": session,
         "to": to,
         "cwd": str(client.folder),
         "env": environment(),
@@ -76,24 +78,31 @@ def _propose_for_run(client: Client, run_id: str, to: str) -> Json:
     return client.post(f"{path}/continuation", {"executorId": to, "env": environment()})
 
 
-def _latest_session(client: Client) -> str:
+def _latest_work(client: Client, *, may_be_run: bool) -> tuple[str | None, str | None]:
+    """The id of a run, or else of a session. A run is on offer if it was cut off after the last session went quiet."""
     sessions = client.get(client.workspace_path("sessions"))["sessions"]
-    if not sessions:
+    cut_off = client.get("/api/overview", workspaceId=client.workspace["id"])["cutOff"] if may_be_run else []
+    runs = [run for run in cut_off if not sessions or run["endedAt"] > sessions[0]["activeAt"]]
+    if runs and sessions and not has_terminal():
+        say(f"This takes your own session. For run {runs[0]['id'][:8]}, which was cut off since, give its id.")
+        runs = []
+    offers = [*((run["id"], None) for run in runs), *((None, each["id"]) for each in sessions)]
+    if not offers:
         raise NotFound(
             "Waggle knows no session of yours here; `waggle import` finds past ones, or give the RUN_ID of a run."
         )
-    ids = {str(number): str(each["id"]) for number, each in enumerate(sessions, start=1)}
-    if len(ids) == 1:
-        return ids["1"]
-    rows = [
-        [bold(number), styled(each["tool"]), dim(when(each["activeAt"])), dim(each["id"]), styled(each["lastPrompt"])]
-        for number, each in zip(ids, sessions, strict=True)
-    ]
-    say(*table(rows))
-    while (answer := ask(f"Which session? [1-{len(ids)}]")) is not None:
-        if answer in ids:
-            return ids[answer]
-    raise Conflict("Several sessions were active here lately; choose one of those above with --session ID.")
+    rows = [_row(run["executorId"], run["endedAt"], f"run {run['id'][:8]}", run["task"]) for run in runs]
+    rows += [_row(each["tool"], each["activeAt"], each["id"], each["lastPrompt"]) for each in sessions]
+    chosen = pick("Which one?" if runs else "Which session?", rows) if len(offers) > 1 else 0
+    if chosen is None and runs:
+        raise Conflict("Several runs were cut off here lately; give the id of one of those above.")
+    if chosen is None:
+        raise Conflict("Several sessions were active here lately; choose one of those above with --session ID.")
+    return offers[chosen]
+
+
+def _row(tool: str, at: str, name: str, words: str) -> list[str]:
+    return [styled(tool), dim(when(at)), dim(name), shorten(words, 120)]
 
 
 def _open(client: Client, request: Json, yes: bool) -> None:

@@ -120,6 +120,7 @@ def _describe_report(report: Json) -> Iterator[str]:
     for each in report["problems"]:
         yield styled(f"{each['path']}: {each['problem']}.", fg="yellow")
     if report["toReview"]:
-        yield f"{count(report['toReview'], 'note')} will reach no agent until you accept them in `waggle review`."
+        yield f"{count(report['toReview'], 'note')} will reach no agent until accepted in `waggle review`."
     if report["lifting"]:
-        yield f"{count(report['lifting'], 'prompt')} are being read for rules, which `waggle review` will show."
+        prompts = count(report["lifting"], "prompt is", "prompts are")
+        yield f"{prompts} being read for rules, which `waggle review` will show."

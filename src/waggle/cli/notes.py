@@ -1,11 +1,15 @@
 """Looking after notes."""
 
+from collections.abc import Iterator
+
 import click
 
 from waggle.cli.memory import KIND, SENSITIVITY, describe_frame, describe_frames, frame_argument, frame_path
 from waggle.cli.stdin import text_or_stdin
-from waggle.cli.terminal import json_option, show
+from waggle.cli.terminal import json_option, say, show, styled
 from waggle.client import Client, Json
+
+RECEIPTS_READ = 1000
 
 
 @click.group(invoke_without_command=True)
@@ -35,7 +39,10 @@ def show_note(frame_id: str, as_json: bool) -> None:
 @json_option
 def correct(frame_id: str, text: str, as_json: bool) -> None:
     """Replace a note's text, keeping its labels."""
-    show(Client().post(f"{frame_path(frame_id)}/correct", {"content": text_or_stdin(text)}), as_json, describe_frame)
+    client = Client()
+    old = client.get(frame_path(frame_id))
+    show(client.post(f"{frame_path(old['id'])}/correct", {"content": text_or_stdin(text)}), as_json, describe_frame)
+    say(*_what_remains(client, old))
 
 
 @notes.command("set")
@@ -63,6 +70,16 @@ def pin(frame_id: str, as_json: bool) -> None:
 def unpin(frame_id: str, as_json: bool) -> None:
     """Send a note only when it is relevant."""
     _amend(frame_id, {"pinned": False}, as_json)
+
+
+def _what_remains(client: Client, old: Json) -> Iterator[str]:
+    short, sent = old["id"][:8], client.get("/api/receipts", frameId=old["id"], limit=RECEIPTS_READ)["receipts"]
+    if places := " and ".join(sorted({each["destination"] for each in sent})):
+        yield f"The old text had gone to {styled(places)}; `waggle receipts --frame {short}` says when."
+    else:
+        yield "The old text was never sent as a note."
+    if old["sessionId"]:
+        yield f"Its conversation can still be found; `waggle forget {short} --everywhere` erases those words too."
 
 
 def _amend(frame_id: str, amendment: Json, as_json: bool) -> None:

@@ -2,7 +2,8 @@
 
 import click
 
-from waggle.cli.terminal import bold, json_option, show, styled, table
+from waggle.cli.destinations import check_not_an_executor, destinations_in_use, warn_if_unused
+from waggle.cli.terminal import bold, json_option, say, show, styled, table
 from waggle.client import Client, Json
 
 RULES = {
@@ -38,7 +39,17 @@ def _add_rule_command(action: str) -> None:
     @click.argument("destination")
     @json_option
     def set_rule(destination: str, as_json: bool) -> None:
-        _change({"rule": {"destination": destination, "action": action}}, as_json)
+        name, in_use = destination.strip().lower(), {} if action == "reset" else destinations_in_use(Client())
+        check_not_an_executor(name, in_use)
+        rules = _change({"rule": {"destination": destination, "action": action}}, as_json)
+        if action != "reset" and name in (*rules["denied"], *rules["allowed"]):
+            warn_if_unused(name, in_use)
+        if action == "deny" and (barred := " and ".join(each for each in in_use if in_use[each] == name)):
+            say(
+                styled(
+                    f"Here {barred} will get no task and no memory. A tool that you start still sends what it reads."
+                )
+            )
 
 
 def _add_switch_command(switch: str) -> None:
@@ -55,9 +66,10 @@ for _switch in SWITCHES:
     _add_switch_command(_switch)
 
 
-def _change(change: Json, as_json: bool) -> None:
+def _change(change: Json, as_json: bool) -> Json:
     client = Client()
-    show(client.call("PATCH", client.workspace_path("policy"), change), as_json, _describe_policy)
+    show(rules := client.call("PATCH", client.workspace_path("policy"), change), as_json, _describe_policy)
+    return rules
 
 
 def _describe_policy(rules: Json) -> list[str]:

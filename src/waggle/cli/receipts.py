@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 import click
 
-from waggle.cli.terminal import bold, count, dim, json_option, printable, show, styled, table, when
+from waggle.cli.destinations import check_not_an_executor, destinations_in_use, warn_if_unused
+from waggle.cli.overview import workspace_names
+from waggle.cli.terminal import bold, count, dim, json_option, printable, say, show, styled, table, when
 from waggle.client import Client, Json, segment
 
 SHOWN = 50
@@ -35,12 +37,15 @@ def receipts(
     client = Client()
     workspace_id = None if everywhere else client.workspace["id"]
     query = {"workspaceId": workspace_id, "destination": destination, "frameId": frame_id, "since": since}
+    if destination and not client.get("/api/receipts", destination=destination, limit=1)["receipts"]:
+        name, in_use = destination.strip().lower(), destinations_in_use(client)  # An empty answer must be a true one.
+        check_not_an_executor(name, in_use)
+        warn_if_unused(name, in_use)
     if as_csv or as_json:
         for piece in client.download("/api/receipts", **query, limit=limit, format="csv" if as_csv else "json"):
             click.echo(piece, nl=False)
     else:
-        found = client.get("/api/receipts", **query, limit=limit or SHOWN)["receipts"]
-        click.echo("\n".join(table([_row(receipt) for receipt in found])) or "Nothing of the kind has been sent.")
+        _print_latest(client, query, limit or SHOWN)
 
 
 @receipts.command("show")
@@ -59,6 +64,16 @@ def verify(as_json: bool) -> None:
     intact = f"{count(verdict['count'], 'receipt')}, all intact. The chain ends in {verdict['head'] or 'nothing'}."
     show(verdict, as_json, lambda _: [verdict["problem"] or intact])
     raise SystemExit(not verdict["ok"])
+
+
+def _print_latest(client: Client, query: Json, limit: int) -> None:
+    found = client.get("/api/receipts", **query, limit=limit + 1)["receipts"]
+    names = {} if query["workspaceId"] else workspace_names(client)
+    rows = [[*_row(each), styled(names.get(each["workspaceId"], "")) if names else ""] for each in found[:limit]]
+    scope = f" from {styled(client.workspace['name'])}; --all asks every workspace" if query["workspaceId"] else ""
+    click.echo("\n".join(table(rows)) or f"Nothing of the kind has been sent{scope}.")
+    if found[limit:]:
+        say(f"These are the latest {limit:,}; --limit, --csv or --json gives more.")
 
 
 def _row(receipt: Json) -> list[str]:

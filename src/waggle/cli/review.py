@@ -112,3 +112,4 @@ def _rule_on_page(client: Client, page: list[Json], left: int) -> None:
     for action, numbers in (("reject", rejected), ("accept", numbered.keys() - rejected)):
         if answer and numbers:
             client.post("/api/review", {"action": action, "frameIds": [numbered[number] for number in numbers]})
+            say(f"{action.capitalize()}ed {count(len(numbers), 'note')}.")

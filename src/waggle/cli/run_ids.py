@@ -2,8 +2,11 @@
 
 import click
 
+from waggle.cli.terminal import ask, bold, dim, say, shorten, styled, table
 from waggle.client import Client, Json, segment
 from waggle.errors import NotFound
+
+SEARCHED = 100
 
 run_argument = click.argument("run_id", required=False)
 
@@ -19,3 +22,30 @@ def run_path(client: Client, run_id: str | None) -> str:
             raise NotFound("Nothing has run in this workspace yet; start with `waggle run TASK`.")
         run_id = latest[0]["id"]
     return f"/api/runs/{segment(run_id)}"
+
+
+def latest_writer(client: Client) -> str | None:
+    """The latest run here that had leave to write. A question asked since, or a nightly review, does not hide it."""
+    found = next((run for run in latest_runs(client, SEARCHED)["runs"] if run["access"] != "read-only"), None)
+    if found:
+        say(dim(f"Run {found['id'][:8]} · {found['executorId']} · {shorten(found['task'], 100)}"))
+    return found["id"] if found else None
+
+
+def run_to_cancel(client: Client) -> str | None:
+    """The one that the person picks, if several are under way. Otherwise, or with no terminal, the latest."""
+    going = [run for run in latest_runs(client, SEARCHED)["runs"] if not run["endedAt"]]
+    if len(going) < 2:
+        return None
+    rows = [[dim(run["id"][:8]), styled(run["executorId"]), shorten(run["task"], 70)] for run in going]
+    return str(going[pick("Cancel which?", rows) or 0]["id"])
+
+
+def pick(question: str, rows: list[list[str]]) -> int | None:
+    """The index of the row whose number is typed, or None with no terminal."""
+    numbers = [str(number) for number in range(1, len(rows) + 1)]
+    say(*table([[bold(number), *row] for number, row in zip(numbers, rows, strict=True)]))
+    while (answer := ask(f"{question} [1-{len(rows)}]")) is not None:
+        if answer in numbers:
+            return numbers.index(answer)
+    return None

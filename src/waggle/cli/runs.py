@@ -8,7 +8,8 @@ import click
 from waggle.cli.card import describe_why
 from waggle.cli.changes import RUN_COMMANDS
 from waggle.cli.confirmation import carry_out, detach_option
-from waggle.cli.run_ids import latest_runs, run_argument, run_path
+from waggle.cli.overview import describe_overview, workspace_names
+from waggle.cli.run_ids import latest_runs, run_argument, run_path, run_to_cancel
 from waggle.cli.stdin import text_or_stdin
 from waggle.cli.terminal import bold, dim, json_option, printable, shorten, show, styled, table, when, yes_option
 from waggle.cli.watching import describe_ending, describe_event, next_steps, standing
@@ -17,20 +18,34 @@ from waggle.client import Client, Json, environment
 SOURCES = {"rating": "your rating", "changes": "what you did with its changes", "verifier": "its verifier"}
 
 
-@click.group()
-def runs() -> None:
-    """List, inspect, resume and cancel runs.
+@click.group(invoke_without_command=True)
+@json_option
+@click.pass_context
+def runs(context: click.Context, as_json: bool) -> None:
+    """See what is under way or waits for you; inspect and resume runs.
 
-    A RUN_ID may be a prefix, and defaults to the latest run in this workspace.
+    By itself it shows the work that is not over, in every workspace. A RUN_ID may be a prefix, and defaults to the
+    latest run in this workspace.
     """
+    if context.invoked_subcommand is None:
+        client = Client()
+        over = ["Nothing is under way or waiting for you; `waggle runs list` shows past runs."]
+        show(
+            client.get("/api/overview"),
+            as_json,
+            lambda data: [*describe_overview(data, workspace_names(client))] or over,
+        )
 
 
 @runs.command("list")
 @click.option("--limit", type=click.IntRange(1, 1000), default=50, show_default=True)
+@click.option("--all", "everywhere", is_flag=True, help="Those of every workspace.")
 @json_option
-def list_runs(limit: int, as_json: bool) -> None:
+def list_runs(limit: int, everywhere: bool, as_json: bool) -> None:
     """List this workspace's runs, newest first."""
-    show(latest_runs(Client(), limit), as_json, _describe_runs)
+    client = Client()
+    found = client.get("/api/runs", limit=limit) if everywhere else latest_runs(client, limit)
+    show(found, as_json, lambda _: _describe_runs(found["runs"], workspace_names(client) if everywhere else None))
 
 
 @runs.command("show")
@@ -39,7 +54,8 @@ def list_runs(limit: int, as_json: bool) -> None:
 def show_run(run_id: str | None, as_json: bool) -> None:
     """Show a run and its result."""
     client = Client()
-    show(client.get(run_path(client, run_id))["run"], as_json, _describe_run)
+    path = run_path(client, run_id)
+    show(client.get(path)["run"], as_json, lambda run: _describe_run(run, client.get(f"{path}/sequel")))
 
 
 @runs.command()
@@ -64,8 +80,12 @@ def logs(run_id: str | None, follow: bool, as_json: bool) -> None:
 @run_argument
 @json_option
 def cancel(run_id: str | None, as_json: bool) -> None:
-    """End a run and everything that it started."""
+    """End a run and everything that it started.
+
+    With no RUN_ID and several under way here, it asks which.
+    """
     client = Client()
+    run_id = run_id or run_to_cancel(client)
     show(client.post(f"{run_path(client, run_id)}/cancel")["run"], as_json, describe_ending)
 
 
@@ -119,12 +139,20 @@ for _command in RUN_COMMANDS:
     runs.add_command(_command)
 
 
-def _describe_runs(data: Json) -> list[str]:
-    rows = [
-        [bold(run["id"][:8]), dim(when(run["createdAt"])), standing(run), run["executorId"], shorten(run["task"], 70)]
-        for run in data["runs"]
-    ]
-    return table(rows) or ["Nothing has run in this workspace yet."]
+def _describe_runs(found: list[Json], names: dict[str, str] | None) -> list[str]:
+    def row(run: Json) -> list[str]:
+        place = [styled(names.get(run["workspaceId"], ""))] if names else []
+        state = standing(run, with_cause=True)
+        return [
+            bold(run["id"][:8]),
+            dim(when(run["createdAt"])),
+            *place,
+            state,
+            run["executorId"],
+            shorten(run["task"], 70),
+        ]
+
+    return table(list(map(row, found))) or [f"Nothing has run{' in this workspace' if names is None else ''} yet."]
 
 
 def _describe_rating(run: Json) -> Iterator[str]:
@@ -133,7 +161,7 @@ def _describe_rating(run: Json) -> Iterator[str]:
         yield "Routing does not count that, as the run was cut off through no fault of its work."
 
 
-def _describe_run(run: Json) -> Iterator[str]:
+def _describe_run(run: Json, sequel: Json) -> Iterator[str]:
     label = run["label"]
     facts = {
         "Task": shorten(run["task"], 300),
@@ -149,7 +177,7 @@ def _describe_run(run: Json) -> Iterator[str]:
     }
     yield from describe_ending(run)
     yield from table([[dim(name), styled(text)] for name, text in facts.items()])
-    yield from next_steps(run)
+    yield from next_steps(run, sequel)
     if run["result"]:
         yield ""
         yield printable(run["result"])

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 import click
 
-from waggle.cli.terminal import bold, dim, json_option, show, styled, table, when
+from waggle.cli.destinations import destinations_in_use
+from waggle.cli.terminal import bold, dim, json_option, need_consent, say, show, styled, table, when, yes_option
 from waggle.client import Client, Json, environment
 from waggle.errors import WaggleError
 
@@ -46,13 +47,16 @@ def kill(pid: int, as_json: bool) -> None:
 @click.command(context_settings={"allow_interspersed_args": False})
 @click.argument("tool")
 @click.argument("args", nargs=-1, type=click.UNPROCESSED)
+@yes_option
 @json_option
-def launch(tool: str, args: tuple[str, ...], as_json: bool) -> None:
+def launch(tool: str, args: tuple[str, ...], yes: bool, as_json: bool) -> None:
     """Start a tool in this workspace.
 
     A terminal tool takes over this terminal, and a desktop app is detached. All that follows TOOL is passed to it.
+    It asks first if this workspace denies the tool's destination.
     """
     client = Client()
+    _check_not_denied(client, tool, yes)
     request = {
         "id": tool,
         "args": args[1:] if args[:1] == ("--",) else args,
@@ -65,6 +69,15 @@ def launch(tool: str, args: tuple[str, ...], as_json: bool) -> None:
     if result["mode"] == "caller":
         _become(result["executed"]["binary"], result["executed"]["args"], result["variables"])
     show(result, as_json, lambda _: [f"Started {styled(tool)}; `waggle tools kill {result['pid']}` stops it."])
+
+
+def _check_not_denied(client: Client, tool: str, yes: bool) -> None:
+    """Waggle cannot contain a tool that it only launches, so the most that it can do is to ask."""
+    rules = client.get(client.workspace_path("policy"))
+    denied = {*rules["denied"], *rules["deniedByRepository"], *rules["team"]["denied"]}
+    if denied and (place := destinations_in_use(client).get(tool)) in denied:
+        say(styled(f"This workspace denies {place}, and {tool} would send it whatever it reads here.", fg="yellow"))
+        need_consent("Start it all the same?", yes)
 
 
 def _become(program: str, args: list[str], variables: dict[str, str]) -> None:

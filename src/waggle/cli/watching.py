@@ -17,8 +17,9 @@ INTERRUPTED = "The sidecar stopped, which ends the run; `waggle runs show` tells
 
 def watch(client: Client, run: Json, as_json: bool) -> int:
     """Follow a run to its end, print its answer and return the exit code. Ctrl-C cancels it."""
+    shown: list[str] = []
     try:
-        run = _follow(client, run["id"])
+        run = _follow(client, run["id"], shown)
     except KeyboardInterrupt:
         say("", "Cancelling…")
         try:
@@ -27,19 +28,21 @@ def watch(client: Client, run: Json, as_json: bool) -> int:
             run = client.wait(run["id"])
     if as_json:
         click.echo(json.dumps(run))
-    elif run["result"]:
+    elif run["result"] and not (run["result"].strip() in shown and sys.stdout.isatty() and sys.stderr.isatty()):
         click.echo(printable(run["result"]) if sys.stdout.isatty() else run["result"], color=True)
     say(*describe_ending(run), *next_steps(run))
     return 0 if run["status"] == "completed" and run["verification"] != "failed" else 1
 
 
-def _follow(client: Client, run_id: str) -> Json:
+def _follow(client: Client, run_id: str, shown: list[str]) -> Json:
+    """`shown` is left holding the last message that was shown: the answer, if a verifier ran after it."""
     # The last message is the answer, which belongs on stdout: a message is shown only once something follows it.
     held: Json | None = None
     try:
         for name, data in client.events(f"/api/runs/{run_id}/events"):
             if held and not (name == "end" and data["result"]):
                 say(describe_event(held))
+                shown[:] = [held["text"].strip()]
             held = data if data.get("type") == "message" else None
             if name == "end":
                 return data
@@ -80,8 +83,10 @@ def describe_event(event: Json, *, in_full: bool = False) -> str:
             return styled(event["text"], fg="yellow")
 
 
-def standing(run: Json) -> str:
+def standing(run: Json, *, with_cause: bool = False) -> str:
     """A run's status as people should read it: work that fails its check has failed, whatever the agent says."""
+    if with_cause and run["failure"]:
+        return f"{run['status']} ({run['failure']['kind']})"
     if run["status"] != "completed":
         return str(run["status"])
     unverified = "completed, unverified" if run["access"] != "read-only" else "completed"
@@ -104,9 +109,26 @@ def describe_ending(run: Json) -> list[str]:
     return lines
 
 
-def next_steps(run: Json) -> Iterator[str]:
-    run_id, failure = run["id"][:8], run["failure"]
-    if failure and failure["kind"] in ("rate_limited", "quota"):
+def next_steps(run: Json, sequel: Json | None = None) -> Iterator[str]:
+    """`sequel` is what has happened since, unless the run has only just ended."""
+    run_id = run["id"][:8]
+    sequel = sequel or {"continuedBy": None, "worktreeState": run["worktreeId"] and "open"}
+    if later := sequel["continuedBy"]:
+        yield f"Its work went on as another run: `waggle runs show {later[:8]}`."
+    elif sequel["worktreeState"] in ("applied", "discarded"):
+        yield f"Its changes were {sequel['worktreeState']}."
+    elif run["status"] == "waiting_for_limit":
+        yield f"It goes on at {when(run['resumesAt'])} UTC; `waggle runs cancel {run_id}` calls that off."
+    elif not run["endedAt"]:
+        yield f"`waggle runs logs --follow {run_id}` shows it working."
+    else:
+        yield from _ways_on(run_id, run)
+        if sequel["worktreeState"] == "open":
+            yield f"`waggle runs diff {run_id}` shows its changes; `apply` or `discard` them."
+
+
+def _ways_on(run_id: str, run: Json) -> Iterator[str]:
+    if (failure := run["failure"]) and failure["kind"] in ("rate_limited", "quota"):
         if failure["resetsAt"]:
             yield f"The limit resets at {when(failure['resetsAt'])} UTC; `waggle runs wait {run_id}` resumes it then."
         else:
@@ -114,5 +136,3 @@ def next_steps(run: Json) -> Iterator[str]:
         yield f"`waggle handoff {run_id} --to EXECUTOR` moves it, with its work, to another."
     elif run["status"] == "interrupted" or run["verification"] == "failed":
         yield f"`waggle runs resume {run_id}` goes on with it."
-    if run["worktreeId"]:
-        yield f"`waggle runs diff {run_id}` shows its changes; `apply` or `discard` them."

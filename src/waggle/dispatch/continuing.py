@@ -12,6 +12,7 @@ from waggle.dispatch.request import Request
 from waggle.errors import Conflict, WaggleError
 from waggle.executor import Env, Failure
 from waggle.runs.lifecycle import Run
+from waggle.runs.loose_ends import successor_of
 from waggle.runs.records import Records
 from waggle.store import Store
 from waggle.wire import new_id, now
@@ -71,7 +72,7 @@ class Waits:
 
     def begin(self, run: Run, env: Env) -> Run:
         """A new run that resumes the session of `run`, once, when the provider says that its limit is over."""
-        if run.failure is None or run.failure.kind not in ("rate_limited", "quota"):
+        if run.failure is None or not run.hit_limit:
             raise Conflict(f"Run {run.id[:8]} did not stop at a limit; `waggle runs resume` goes on with it now.")
         if run.failure.resets_at is None:
             raise Conflict("The provider gave no reset time to wait for; resume the run later, or hand it over.")
@@ -87,6 +88,10 @@ class Waits:
         with self.store.transaction():
             if rivals := self.proposals.rivals_for(run):
                 raise Conflict(f"Run {rivals[0].id[:8]} is already going on with this work, or waiting to.")
+            if later := successor_of(run, self.store):
+                raise Conflict(
+                    f"Run {later[:8]} has gone on with this work already; `waggle runs show {later[:8]}` says how."
+                )
             self.records.add(waiting)
         self._watch(waiting, env)
         return waiting

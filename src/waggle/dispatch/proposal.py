@@ -12,7 +12,7 @@ from waggle.egress.message import Instructions
 from waggle.executor import Access, AuthClass, Category, Mode
 from waggle.memory.frames import Frame, Kind, Sensitivity
 from waggle.routing.costs import calls_no_provider, cost_line
-from waggle.routing.router import Decision, Verdict
+from waggle.routing.router import Decision, Rejection, Verdict
 from waggle.routing.scoring import Score
 from waggle.runs.worktrees import Site
 from waggle.scan.injection import find_injection
@@ -76,7 +76,7 @@ class Proposal(Disclosure):
     selected: Verdict | None
     needs_choice: bool
     alternatives: list[Alternative]
-    rejected: list[Verdict]
+    rejected: list[Rejection]
     scores: list[Score]
     expires_at: datetime
 

@@ -1,5 +1,7 @@
 """Says who pays for a run, and claims nothing that Waggle cannot know."""
 
+import re
+
 from waggle.executor import LOCAL, Readiness
 
 
@@ -8,7 +10,8 @@ def calls_no_provider(readiness: Readiness) -> bool:
 
 
 def cost_line(readiness: Readiness) -> str:
-    route = f" ({readiness.billing_route})" if readiness.billing_route else ""
+    unbracketed = re.sub(r" \((.*)\)$", r", \1", readiness.billing_route)
+    route = f" ({unbracketed})" if unbracketed else ""
     match readiness.auth_class:
         case "subscription":
             return f"Your subscription{route}: uses your existing allowance; remaining capacity unknown."

@@ -19,6 +19,10 @@ class Verdict(Model):
     reason: str
 
 
+class Rejection(Verdict):
+    installed: bool = True
+
+
 class Decision(Model):
     selected: Verdict | None
     recommended_id: str | None = None
@@ -27,7 +31,7 @@ class Decision(Model):
     """A tie or an unclear task: a person should be asked, and `selected` stands only if nobody is."""
     scores: list[Score]
     """The eligible executors, the selected one first."""
-    rejected: list[Verdict]
+    rejected: list[Rejection]
 
     def without_evidence(self) -> Self:
         """For an agent: the advice, and no figure that comes from runs, which may be private or another workspace's."""
@@ -45,7 +49,8 @@ def route(task: Task, candidates: Sequence[Candidate], now: datetime, rules: Rul
     eligible, rejected = [], []
     for candidate in candidates:
         if reasons := rejections(candidate, task, now):
-            rejected.append(Verdict(id=candidate.profile.id, name=candidate.profile.name, reason=" ".join(reasons)))
+            profile, installed = candidate.profile, candidate.readiness.installed
+            rejected.append(Rejection(id=profile.id, name=profile.name, reason=" ".join(reasons), installed=installed))
         else:
             eligible.append(candidate)
     if not eligible:

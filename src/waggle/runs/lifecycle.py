@@ -126,6 +126,10 @@ class Run(Model):
     def ended(self) -> bool:
         return not TRANSITIONS[self.status]
 
+    @property
+    def hit_limit(self) -> bool:
+        return self.failure is not None and self.failure.kind in ("rate_limited", "quota")
+
     @computed_field  # type: ignore[prop-decorator]
     @property
     def latency_ms(self) -> int | None:

@@ -2,16 +2,21 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 
 from waggle.errors import NotFound
 from waggle.runs.approvals import Approval
 from waggle.runs.lifecycle import Run
 from waggle.sidecar.routes.executors import Inquiry, probe_executors
+from waggle.sidecar.routes.overview import show_overview
 from waggle.sidecar.web.screens.activity import newest
 from waggle.sidecar.web.visit import Context, Visit
 from waggle.workflows.auto.service import Explained
 
 SHOWN = 6
+MAX_MISSED = 20
+TOLD_BY_RUNS = ("tool:", "agent:", "worker:", "workflow:completed")
+"""The signals that only repeat what the rows of runs say."""
 
 
 @dataclass(frozen=True)
@@ -19,13 +24,15 @@ class Needs:
     approvals: list[Approval]
     """Of every workspace, since a run stands still until it has its answer."""
     proposals: list[Explained]
+    cut_off: list[Run]
     changes: list[Run]
     notes: int
     conflicts: int
 
     @property
     def total(self) -> int:
-        return len(self.approvals) + len(self.proposals) + len(self.changes) + bool(self.notes) + bool(self.conflicts)
+        listed = [*self.approvals, *self.proposals, *self.cut_off, *self.changes]
+        return len(listed) + bool(self.notes) + bool(self.conflicts)
 
 
 def needs(visit: Visit) -> Needs:
@@ -35,22 +42,15 @@ def needs(visit: Visit) -> Needs:
         " AND kind != 'excerpt' AND superseded_by IS NULL",
         workspace_id,
     )
+    overview = show_overview(services, workspace_id)
     return Needs(
         services.supervisor.approvals.waiting(),
         services.auto.waiting(workspace_id),
-        _unsettled(visit),
+        overview.cut_off,
+        overview.unsettled,
         notes,
         len(services.conflicts.open(workspace_id)),
     )
-
-
-def _unsettled(visit: Visit) -> list[Run]:
-    """The last run in each worktree whose work is neither applied nor discarded."""
-    services = visit.services
-    sql = "SELECT id FROM runs WHERE json_extract(run, '$.worktreeId') = ? ORDER BY seq DESC LIMIT 1"
-    sites = [each.site.id for each in services.worktrees.on_disk(visit.workspace.id) if each.state == "open"]
-    runs = [services.records.find(run_id) for site in sites if (run_id := services.store.value(sql, site))]
-    return [run for run in runs if run.ended]
 
 
 def _has_automatic_work(visit: Visit) -> bool:
@@ -60,16 +60,30 @@ def _has_automatic_work(visit: Visit) -> bool:
     return under_way or bool(services.auto.book.of(None) or services.schedules.book.active())
 
 
+def _end(run: Run) -> datetime:
+    return run.ended_at or run.created_at
+
+
 def home(visit: Visit) -> Context:
+    """`left` and `back` bound the person's last absence, in milliseconds. Only the browser knows of it."""
     services, workspace_id = visit.services, visit.workspace.id
-    latest, job = services.records.latest(workspace_id, 3 * SHOWN), None
+    latest, job = services.records.latest(workspace_id, 3 * MAX_MISSED), None
     if visit.text("import"):
         with suppress(NotFound):  # The sidecar has restarted since.
             job = services.importer.job(visit.text("import"))
+    ended = sorted((run for run in latest if run.ended), key=_end, reverse=True)
+    unread = newest(visit, MAX_MISSED, unread=True, without=TOLD_BY_RUNS)[0]
+
+    def was_missed(moment: datetime) -> bool:
+        return visit.number("left") < moment.timestamp() * 1000 <= visit.number("back")
+
     return {
         "running": [run for run in services.records.unfinished() if run.workspace_id == workspace_id],
-        "ended": [run for run in latest if run.ended][:SHOWN],
-        "unread": newest(visit, SHOWN, unread=True, without=("tool:", "agent:"))[0],
+        "missed_runs": [run for run in ended if was_missed(_end(run))][:MAX_MISSED],
+        "missed_signals": [each for each in unread if was_missed(each.timestamp)],
+        "ended": [run for run in ended if not was_missed(_end(run))][:SHOWN],
+        "unread": [each for each in unread if not was_missed(each.timestamp)][:SHOWN],
+        "last_failure": ended[0].id if ended and ended[0].failure else None,
         "first_use": not latest,
         "job": job,
         "auto": services.auto.state(workspace_id),

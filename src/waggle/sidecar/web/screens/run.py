@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from waggle.runs.loose_ends import successor_of
 from waggle.sidecar.routes.changes import show_diff
 from waggle.sidecar.web.diffs import read_patch
 from waggle.sidecar.web.visit import Context, Visit
@@ -54,6 +55,7 @@ def run(visit: Visit) -> Context:
         "answer": run.result if run.result and up_to >= last and [run.result.strip()] != said[-1:] else None,
         "approvals": [each for each in services.supervisor.approvals.waiting() if each.run_id == run.id],
         "worktree": services.worktrees.find(run.worktree_id) if run.worktree_id else None,
+        "successor": successor_of(run, services.store),
         "agents": services.sub_agents.of(run.id),
         "frames": services.memory.shelf.get(run.frame_ids),
     }

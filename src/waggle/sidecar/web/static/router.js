@@ -1,5 +1,6 @@
 // Shows the screen that the URL names. The URL is all the state that the page has.
 
+import { absence } from "./absence.js";
 import { merge } from "./merge.js";
 import { request } from "./session.js";
 
@@ -36,6 +37,7 @@ export async function show() {
   const source = new URL(`/page${url}`, location.origin);
   const after = isSettled() && app.querySelector("[data-after]")?.dataset.after;
   if (after) source.searchParams.set("after", after);
+  for (const [name, time] of Object.entries(absence())) source.searchParams.set(name, time);
   const html = await load(source);
   if (html === null || url !== here() || (turn !== latest && isSettled())) return;
   const wasFollowing = isSettled() && scrollY > 0 && innerHeight + scrollY >= document.body.scrollHeight - 8;
