@@ -2,7 +2,7 @@
 
 import click
 
-from waggle.cli.terminal import ask, bold, dim, say, shorten, styled, table
+from waggle.cli.terminal import ask, bold, dim, has_terminal, say, shorten, styled, table
 from waggle.client import Client, Json, segment
 from waggle.errors import NotFound
 
@@ -33,9 +33,10 @@ def latest_writer(client: Client) -> str | None:
 
 
 def run_to_cancel(client: Client) -> str | None:
-    """The one that the person picks, if several are under way. Otherwise, or with no terminal, the latest."""
-    going = [run for run in latest_runs(client, SEARCHED)["runs"] if not run["endedAt"]]
-    if len(going) < 2:
+    """The one that the person picks, unless only the latest is under way or there is no terminal to ask."""
+    found = latest_runs(client, SEARCHED)["runs"]
+    going = [run for run in found if not run["endedAt"]]
+    if going in ([], found[:1]) or not has_terminal():
         return None
     rows = [[dim(run["id"][:8]), styled(run["executorId"]), shorten(run["task"], 70)] for run in going]
     return str(going[pick("Cancel which?", rows) or 0]["id"])

@@ -82,7 +82,7 @@ def logs(run_id: str | None, follow: bool, as_json: bool) -> None:
 def cancel(run_id: str | None, as_json: bool) -> None:
     """End a run and everything that it started.
 
-    With no RUN_ID and several under way here, it asks which.
+    With no RUN_ID it asks which, if an earlier run here is under way.
     """
     client = Client()
     run_id = run_id or run_to_cancel(client)

@@ -134,5 +134,7 @@ def _ways_on(run_id: str, run: Json) -> Iterator[str]:
         else:
             yield "The provider gave no reset time."
         yield f"`waggle handoff {run_id} --to EXECUTOR` moves it, with its work, to another."
-    elif run["status"] == "interrupted" or run["verification"] == "failed":
+    elif run["status"] == "interrupted":
+        yield f"Waggle stopped while it was under way; `waggle runs resume {run_id}` goes on with it."
+    elif run["verification"] == "failed":
         yield f"`waggle runs resume {run_id}` goes on with it."

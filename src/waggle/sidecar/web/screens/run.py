@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from waggle.dispatch.planner import under_policy
 from waggle.runs.loose_ends import successor_of
 from waggle.sidecar.routes.changes import show_diff
 from waggle.sidecar.web.diffs import read_patch
@@ -71,5 +72,7 @@ def hand_over(visit: Visit) -> Context:
     services = visit.services
     run = services.records.find(visit.text("id"))
     candidates = services.registry.candidates(services.login_env, services.config().destinations)
-    others = [each.profile for each in candidates if each.readiness.healthy and not each.profile.questions_only]
+    policy = services.policies.of(services.memory.workspaces.get(run.workspace_id))
+    allowed = [each for each in under_policy(candidates, policy) if not each.denial]
+    others = [each.profile for each in allowed if each.readiness.healthy and not each.profile.questions_only]
     return {"run": run, "others": [each for each in others if each.id != run.executor_id and run.access in each.access]}
