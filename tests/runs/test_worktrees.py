@@ -317,7 +317,7 @@ def test_outside_git_and_for_a_read_only_run_there_is_a_reason(waggle, claude):
         assert "not in git" in waggle.refusal("runs", *command)
     assert (waggle.project / "new.txt").exists()
     waggle("run", "review the export", "--yes")
-    assert "read-only" in waggle.refusal("runs", "diff")
+    assert "read-only" in waggle.refusal("runs", "diff", waggle.json("runs", "show")["id"])
 
 
 def test_worktrees_keep_out_of_temporary_folders_and_waggles_home():
