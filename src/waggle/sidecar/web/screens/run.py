@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from waggle.dispatch.planner import under_policy
+from waggle.runs.loose_ends import successor_of
 from waggle.sidecar.routes.changes import show_diff
 from waggle.sidecar.web.diffs import read_patch
 from waggle.sidecar.web.visit import Context, Visit
@@ -54,6 +56,7 @@ def run(visit: Visit) -> Context:
         "answer": run.result if run.result and up_to >= last and [run.result.strip()] != said[-1:] else None,
         "approvals": [each for each in services.supervisor.approvals.waiting() if each.run_id == run.id],
         "worktree": services.worktrees.find(run.worktree_id) if run.worktree_id else None,
+        "successor": successor_of(run, services.store),
         "agents": services.sub_agents.of(run.id),
         "frames": services.memory.shelf.get(run.frame_ids),
     }
@@ -69,5 +72,7 @@ def hand_over(visit: Visit) -> Context:
     services = visit.services
     run = services.records.find(visit.text("id"))
     candidates = services.registry.candidates(services.login_env, services.config().destinations)
-    others = [each.profile for each in candidates if each.readiness.healthy and not each.profile.questions_only]
+    policy = services.policies.of(services.memory.workspaces.get(run.workspace_id))
+    allowed = [each for each in under_policy(candidates, policy) if not each.denial]
+    others = [each.profile for each in allowed if each.readiness.healthy and not each.profile.questions_only]
     return {"run": run, "others": [each for each in others if each.id != run.executor_id and run.access in each.access]}
