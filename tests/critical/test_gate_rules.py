@@ -38,6 +38,10 @@ def frame(**labels):
         ({"sensitivity": "private"}, "local", {}, None),
         ({"sensitivity": "confidential"}, "openai", {"allowed": ["anthropic"]}, "confidential"),
         ({"sensitivity": "confidential"}, "openai", {"allowed": ["openai"]}, None),
+        ({"sensitivity": "confidential"}, "openai", {"allowed": ["openai"], "team": {"confidential": []}}, "team's"),
+        ({"personal": True}, "openai", {"personal": True, "team": {"personal": False}}, "team's"),
+        ({"destination": "anthropic"}, "openai", {"excerpts": True, "team": {"excerpts": False}}, "team's"),
+        ({}, "openai", {"allowed": ["openai"], "team": {"only": ["anthropic"]}}, "team's"),
     ],
 )
 def test_what_may_go_where(labels, destination, policy, cause):

@@ -83,6 +83,11 @@ def test_the_teams_policy_only_takes_away_and_receipts_make_one_audit_log(crowd,
     assert ["is confidential" in each.claude.starts[0]["message"] for each in (ana, ben)] == [True, False]
     ben(*RUN, cwd=ben.repository("hobby"))
 
+    ana.set_policy("[[rules]]\nexcerpts = false")
+    (session := HookedSession(ana, "codex")).prompt("Rename marker-said to something better")
+    handoff = ("handoff", "--session", session.fields["session_id"], "--to", "claude-code", "--yes")
+    assert "The team's policy holds such text back" in ana.refusal(*handoff)
+
     printed = ana.set_policy(f'[[rules]]\nmembers = ["ben"]\nrepositories = ["{REPOSITORY}"]\nonly = ["openai"]').stdout
     assert ana.set_policy(printed).stdout == printed
     eventually(lambda: ben.json("policy", "show")["team"]["only"] == ["openai"])

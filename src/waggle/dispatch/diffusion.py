@@ -11,7 +11,7 @@ from waggle.egress.brief import write_context
 from waggle.egress.gate import MAX_SENT_CHARS, Audience, Gate
 from waggle.errors import BadInput, Conflict, Forbidden, NotFound
 from waggle.executor import Env
-from waggle.memory.frames import Frame, strictest
+from waggle.memory.frames import Frame, as_frame, strictest
 from waggle.memory.skill_files import read_skill
 from waggle.memory.skills import Skill, Skills
 from waggle.runs.lifecycle import Run
@@ -145,13 +145,5 @@ def _remove_unless_edited(path: Path, text: str) -> None:
 
 
 def _as_frame(skill: Skill, audience: Audience, text: str) -> Frame:
-    return Frame(
-        id=skill.id,
-        workspace_id=audience.workspace_id if skill.workspace_id == GLOBAL else skill.workspace_id,
-        content=text,
-        kind="fact",
-        origin="agent",
-        source=f"skill {skill.name}",
-        sensitivity=skill.sensitivity,
-        created_at=skill.created_at,
-    )
+    workspace_id = audience.workspace_id if skill.workspace_id == GLOBAL else skill.workspace_id
+    return as_frame(skill.id, workspace_id, text, f"skill {skill.name}", skill.sensitivity, created_at=skill.created_at)

@@ -11,7 +11,7 @@ from waggle.egress.gate import Audience, Gate
 from waggle.egress.policy import Policies
 from waggle.egress.receipts import Receipts
 from waggle.errors import BadInput, Conflict, Forbidden, TooLarge
-from waggle.memory.frames import Frame, Sensitivity, strictest
+from waggle.memory.frames import Frame, Sensitivity, as_frame, strictest
 from waggle.memory.links import Links
 from waggle.memory.workspaces import Workspace, Workspaces
 from waggle.runs.records import Records
@@ -133,14 +133,8 @@ class Mailboxes:
 
 
 def _as_frame(letter: Letter, origin: Workspace) -> Frame:
-    return Frame(
-        id=letter.id,
-        workspace_id=origin.id,
-        content=letter.text,
-        kind="fact",
-        origin="agent",
-        source=f"mail from {letter.sender} in {origin.name}",
-        sensitivity=letter.sensitivity,
-        created_at=letter.sent_at,
-        title=letter.correlation_id and f"in reply to {letter.correlation_id}",
+    source = f"mail from {letter.sender} in {origin.name}"
+    title = letter.correlation_id and f"in reply to {letter.correlation_id}"
+    return as_frame(
+        letter.id, origin.id, letter.text, source, letter.sensitivity, created_at=letter.sent_at, title=title
     )

@@ -53,7 +53,8 @@ def refusal(frame: Frame, audience: Audience) -> str | None:
     if destination == UNKNOWN:
         return "The destination is unknown; name it under [destinations] in config.toml."
     is_foreign_excerpt = frame.kind == "excerpt" and frame.destination != destination
-    if (is_foreign_excerpt and not policy.team.excerpts) or (frame.personal and not policy.team.personal):
+    was_held_elsewhere = is_foreign_excerpt or frame.destination not in (None, destination)
+    if (was_held_elsewhere and not policy.team.excerpts) or (frame.personal and not policy.team.personal):
         return "The team's policy holds such text back; `waggle team policy` shows it."
     if is_foreign_excerpt and not policy.excerpts:
         return "It is from a conversation held elsewhere; `waggle policy excerpts on` lets such excerpts go."

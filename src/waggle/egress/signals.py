@@ -8,7 +8,7 @@ import msgspec
 
 from waggle.egress.brief import HEADER, element
 from waggle.egress.gate import Audience, Gate
-from waggle.memory.frames import Frame
+from waggle.memory.frames import Frame, as_frame
 from waggle.memory.shelf import Shelf
 from waggle.signals.feed import entry
 from waggle.signals.protocol import Message, text_at
@@ -85,17 +85,9 @@ def _items(rows: list[sqlite3.Row], tool: str) -> Iterator[_Item]:
                 text = f"Run {details['runId']}"
             if seen.type.startswith(_QUOTING) and not quoted_ids:
                 continue
-        frame = Frame(
-            id=details["protocolMessage"].id if row["subtype"] else seen.id,
-            workspace_id=seen.workspace_id,
-            content=text,
-            kind="fact",
-            origin="agent",
-            source=source,
-            title=seen.type,
-            sensitivity=row["sensitivity"],
-            created_at=seen.timestamp,
-        )
+        entry_id = details["protocolMessage"].id if row["subtype"] else seen.id
+        labels = {"title": seen.type, "created_at": seen.timestamp}
+        frame = as_frame(entry_id, seen.workspace_id, text, source, row["sensitivity"], **labels)
         yield _Item(frame, quoted_ids)
 
 

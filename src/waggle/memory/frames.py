@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
-from waggle.wire import Model, sha256
+from waggle.wire import Model, now, sha256
 
 MAX_FRAME_CHARS = 200_000
 
@@ -35,7 +35,7 @@ class Frame(Model):
     external_id: str | None = None
     superseded_by: str | None = None
     destination: str | None = None
-    """For an excerpt: who took part in the conversation, and so has seen it already."""
+    """For an excerpt or a handoff: who took part in the conversation, and so has seen it already."""
     title: str | None = None
     """The headings above a passage of a document."""
 
@@ -57,6 +57,14 @@ class Draft:
     destination: str | None = None
     title: str | None = None
     supersedes: Sequence[str] = ()
+
+
+def as_frame(
+    text_id: str, workspace_id: str, text: str, source: str, sensitivity: Sensitivity = "normal", **more: Any
+) -> Frame:
+    """Text that is no memory, such as a letter or a skill, in the form that the gate judges."""
+    fields: dict[str, Any] = {"kind": "fact", "origin": "agent", "created_at": now()} | more
+    return Frame(id=text_id, workspace_id=workspace_id, content=text, source=source, sensitivity=sensitivity, **fields)
 
 
 def strictest(sensitivities: Iterable[Sensitivity]) -> Sensitivity:

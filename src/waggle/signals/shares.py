@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Literal
 
 import msgspec
 
@@ -15,7 +16,7 @@ LIFETIME = timedelta(days=1)
 @dataclass(frozen=True)
 class Share:
     number: int
-    sensitivity: str
+    sensitivity: Literal["normal", "confidential", "private"]
     message: Message
 
 

@@ -8,14 +8,14 @@ from pydantic import ValidationError
 
 from waggle.dispatch.signals import Dispatcher, Sender
 from waggle.errors import BadInput, Conflict, Forbidden, WaggleError
-from waggle.memory.frames import Frame, Sensitivity
+from waggle.memory.frames import Frame, Sensitivity, as_frame
 from waggle.memory.skills import Skill, Skills
 from waggle.scan.secrets import Redactor
 from waggle.signals.log import GLOBAL, RETENTION, Activity
 from waggle.signals.protocol import TYPE_OF, Message, Post, Recipient
 from waggle.store import to_micros
 from waggle.team.membership import Membership
-from waggle.team.outbox import Outbox, as_frame
+from waggle.team.outbox import Outbox
 from waggle.team.protocol import Entry, SharedSkill, Signal, Withdrawal
 from waggle.wire import first_problem, new_id, now, one_line, sha256
 

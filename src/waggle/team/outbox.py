@@ -13,7 +13,6 @@ from waggle.memory.frames import Frame, Sensitivity
 from waggle.store import Store
 from waggle.team.membership import Membership
 from waggle.team.protocol import Change, Refusals, Shareable
-from waggle.wire import now
 
 BATCH = 50
 
@@ -82,17 +81,3 @@ class Outbox:
             for sensitivity in get_args(Shareable):
                 if not audience.policy.denial(TEAM) and not too_sensitive(sensitivity, audience):
                     yield each, sensitivity
-
-
-def as_frame(item_id: str, workspace_id: str, text: str, source: str, sensitivity: Sensitivity = "normal") -> Frame:
-    """Text that is no memory, in the form that the gate judges."""
-    return Frame(
-        id=item_id,
-        workspace_id=workspace_id,
-        content=text,
-        kind="fact",
-        origin="agent",
-        source=source,
-        sensitivity=sensitivity,
-        created_at=now(),
-    )

@@ -20,11 +20,12 @@ from waggle.errors import Conflict, Forbidden, WaggleError
 from waggle.executor import TEAM, Access, Env
 from waggle.git import fields, git
 from waggle.memory.curation import pinned_notes
+from waggle.memory.frames import as_frame
 from waggle.routing.gates import Candidate, rejections
 from waggle.routing.gates import Task as Work
 from waggle.runs.lifecycle import Run, Starter
 from waggle.team.membership import Membership, TeamWorkspace
-from waggle.team.outbox import Outbox, as_frame
+from waggle.team.outbox import Outbox
 from waggle.team.protocol import Held, Offer, Orders, Presence, Role, Task
 from waggle.team.rules import limits_for
 from waggle.team.sharing import Sharing

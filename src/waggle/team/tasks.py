@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 from waggle.errors import BadInput, NotFound
 from waggle.executor import Access
+from waggle.memory.frames import as_frame
 from waggle.scan.secrets import Redactor
 from waggle.signals.log import RETENTION, Activity, SignalLog
 from waggle.store import Store, to_micros
 from waggle.team.membership import Membership
-from waggle.team.outbox import Outbox, as_frame
+from waggle.team.outbox import Outbox
 from waggle.team.protocol import Cancellation, NewTask, Task
 from waggle.wire import new_id, now, one_line
 

@@ -86,6 +86,7 @@ class Handoffs:
                 sensitivity=strictest(trail.sensitivities),
                 personal=trail.personal,
                 created_at=at,
+                destination=" and ".join(sorted(trail.destinations)),
             )
             for title, text in write_parts(trail).items()
         ]

@@ -45,6 +45,7 @@ def add_run(trail: Trail, run: Run, events: Sequence[Event]) -> None:
     if events or run.failure or not trail.ending:  # A wait that was cancelled says less than the limit before it.
         trail.ending = _ending(run)
     trail.sensitivities.add(run.sensitivity)
+    trail.destinations.add(run.destination)
     trail.personal |= run.personal
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from waggle.dispatch.handoffs.trail import Said, Trail
 from waggle.dispatch.hooks.sessions import Session
 from waggle.dispatch.hooks.taking_over import session_taken_over
+from waggle.executor import UNKNOWN
 from waggle.git import git
 from waggle.memory.frames import Frame
 
@@ -31,6 +32,7 @@ def add_session(trail: Trail, session: Session, frames: Sequence[Frame], told: S
     trail.edits += journal.edits
     trail.ending = journal.limit
     trail.sensitivities |= {session.exposure, *(frame.sensitivity for frame in (*frames, *told))}
+    trail.destinations |= {frame.destination or UNKNOWN for frame in frames if frame.kind == "excerpt"}
     trail.personal |= session.knows_personal or any(frame.personal for frame in (*frames, *told))
 
 

@@ -37,3 +37,5 @@ class Trail:
     """Why the work stopped."""
     sensitivities: set[Sensitivity] = field(default_factory=set)
     personal: bool = False
+    destinations: set[str] = field(default_factory=set)
+    """Who took part in it."""

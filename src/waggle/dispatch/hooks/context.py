@@ -12,7 +12,7 @@ from waggle.egress.gate import Gate
 from waggle.egress.relevance import worth_interrupting
 from waggle.memory import Memory
 from waggle.memory.curation import MAX_PINNED, pinned_notes
-from waggle.memory.frames import Frame, Kind
+from waggle.memory.frames import Frame, Kind, as_frame
 from waggle.signals.shares import Share, Shares
 from waggle.wire import clip
 
@@ -81,15 +81,6 @@ class Context:
 
 def _as_frame(share: Share, workspace_id: str) -> Frame:
     message = share.message
-    return Frame.model_validate(
-        {
-            "id": message.id,
-            "workspace_id": workspace_id,
-            "content": msgspec.json.encode({"routing": message.routing, **message.content}).decode(),
-            "kind": "fact",
-            "origin": "agent",
-            "source": f"shared by {message.sender_id}",
-            "sensitivity": share.sensitivity,
-            "created_at": message.created_at,
-        }
-    )
+    text = msgspec.json.encode({"routing": message.routing, **message.content}).decode()
+    source = f"shared by {message.sender_id}"
+    return as_frame(message.id, workspace_id, text, source, share.sensitivity, created_at=message.created_at)

@@ -14,7 +14,7 @@ from waggle.egress.gate import Audience
 from waggle.egress.receipts import Receipts
 from waggle.errors import Conflict, WaggleError
 from waggle.executor import UNKNOWN, Env
-from waggle.memory.frames import Frame, Sensitivity, strictest
+from waggle.memory.frames import Sensitivity, as_frame, strictest
 from waggle.routing.router import Verdict
 from waggle.runs.lifecycle import Run, Starter
 from waggle.signals.log import Activity, SignalLog
@@ -133,16 +133,7 @@ class Taking:
 
     def _pass_on_sensitivity(self, case: Case, run: Run, sensitivity: Sensitivity) -> None:
         """To the run's result, and through a receipt to whatever agents at its destination write next."""
-        task = Frame(
-            id=case.plan.id,
-            workspace_id=run.workspace_id,
-            content=run.task,
-            kind="fact",
-            origin="agent",
-            source=case.plan.asked_by,
-            sensitivity=case.sensitivity,
-            created_at=run.created_at,
-        )
+        task = as_frame(case.plan.id, run.workspace_id, run.task, case.plan.asked_by, case.sensitivity)
         audience = Audience(run.workspace_id, run.destination, case.plan.policy)
         text = "\n\n".join(filter(None, case.texts.values()))
         self.proposals.gate.record(text, [task], audience, "delegation", run.id)
