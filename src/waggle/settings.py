@@ -1,11 +1,13 @@
 """Where Waggle keeps its files, and the variables that steer it. Every command imports this, so it stays light."""
 
 import os
+import sys
 from pathlib import Path
 
 from waggle.errors import BadInput
 
 DEFAULT_PORT = 3333
+_UNINSTALLED = "Waggle has been uninstalled. This file keeps a tool that is still open from starting it again.\n"
 
 
 class Home:
@@ -23,11 +25,39 @@ class Home:
         self.log = self.path / "sidecar.log"
         self.cache = self.path / "cache"
         self.hooks = self.path / "hooks"
+        self.worktrees = self.path / "worktrees"
         self.stopped = self.path / "auto.stopped"
         # `hook.py` imports nothing of ours, so it knows these names too.
         self.hook_socket = self.path / "hook.sock"
         self.paused = self.path / "paused"
         self.spool = self.path / "spool"
+        self._was_in_use = self.is_in_use
+
+    @property
+    def is_uninstalled(self) -> bool:
+        """The mark is text in `paused`, so it silences hooks too, and `waggle up` clears both at once."""
+        try:
+            return self.paused.stat().st_size > 0
+        except OSError:
+            return False
+
+    @property
+    def is_in_use(self) -> bool:
+        return os.path.isdir(self.path) and not self.is_uninstalled
+
+    @property
+    def is_withdrawn(self) -> bool:
+        """Whether Waggle was uninstalled under this process, which must then not bring it back."""
+        return self._was_in_use and not self.is_in_use
+
+    def mark_uninstalled(self) -> None:
+        self.paused.write_text(_UNINSTALLED)
+
+    def take_into_use(self) -> None:
+        self.create()
+        if self.is_uninstalled:
+            self.paused.write_text("")
+        self._was_in_use = True
 
     def hook_seen(self, tool_id: str) -> Path:
         """An empty file whose modification time is when the tool's hook last reached the sidecar."""
@@ -39,6 +69,12 @@ class Home:
             self.path.chmod(0o700)
         except OSError as error:
             raise BadInput(f"Cannot use {self.path} ({error.strerror}); set WAGGLE_HOME to a folder you own.") from None
+
+
+def own_python() -> str:
+    """For other programs' files. A venv has `python` whichever version it is rebuilt with, but not `python3.11`."""
+    plain = os.path.join(os.path.dirname(sys.executable), "python")
+    return plain if sys.prefix != sys.base_prefix and os.path.exists(plain) else sys.executable
 
 
 def write_private(path: Path, text: str) -> None:

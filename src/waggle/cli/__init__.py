@@ -55,6 +55,7 @@ SECTIONS = {
         "token": "sidecar",
         "serve": "sidecar",
     },
+    "Installation": {"completion": "completion", "service": "service", "uninstall": "uninstall"},
 }
 MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}
 
@@ -73,7 +74,7 @@ class Waggle(click.Group):
         for title, names in SECTIONS.items():
             commands = filter(None, (self.get_command(ctx, name) for name in names))
             with formatter.section(title):
-                formatter.write_dl([(f"{command.name:<9}", command.get_short_help_str(66)) for command in commands])
+                formatter.write_dl([(f"{command.name:<10}", command.get_short_help_str(65)) for command in commands])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

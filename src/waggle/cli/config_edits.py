@@ -1,5 +1,6 @@
 """Showing an edit to a tool's configuration."""
 
+import os
 from collections.abc import Iterator
 
 import click
@@ -7,7 +8,23 @@ import click
 from waggle.cli.terminal import printable, say, styled
 from waggle.client import Json
 
-dry_run_option = click.option("--dry-run", is_flag=True, help="Show the diff and change nothing.")
+
+def _complete_tool(_context: click.Context, _parameter: click.Parameter, start: str) -> list[str]:
+    from waggle.tools import load_tools
+
+    return [tool_id for tool_id in load_tools() if tool_id.startswith(start)]
+
+
+tool_argument = click.argument("tool", shell_complete=_complete_tool)
+dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
+
+
+def is_agents_shell() -> bool:
+    """Told without the sidecar, which may be down."""
+    from waggle.tools import load_tools
+
+    marks = [name for tool in load_tools().values() for name in tool.session_variables]
+    return any(map(os.environ.get, [*marks, "WAGGLE_RUN_ID"]))
 
 
 def diff_lines(diff: str) -> list[str]:

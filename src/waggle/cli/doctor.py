@@ -1,6 +1,9 @@
 """Looks for whatever would stop Waggle from doing its job."""
 
+import contextlib
+import os
 import shutil
+import sys
 from collections.abc import Iterator
 from typing import Literal
 
@@ -9,10 +12,12 @@ import click
 from waggle import __version__
 from waggle.cli.executors import probe_executors
 from waggle.cli.models import describe_offer, probe_models
+from waggle.cli.service import login_service
 from waggle.cli.terminal import json_option, show, styled, table, when
 from waggle.cli.tools import detect_tools
 from waggle.client import Client, Json
 from waggle.errors import WaggleError
+from waggle.settings import Home
 
 Level = Literal["ok", "warning", "error"]
 Check = tuple[str, Level, str]
@@ -36,15 +41,41 @@ def _checks(client: Client) -> Iterator[Check]:
         yield "git", "ok", "Found."
     else:
         yield "git", "warning", "Not on PATH, so every folder is a workspace of its own; install git."
+    yield from (own := list(_installation_checks(client.home)))
     try:
-        yield from _sidecar_checks(client)
+        named = {name for name, _, _ in own}
+        yield from (check for check in _sidecar_checks(client) if check[0] not in named)
     except WaggleError as error:
         yield "set-up", "error", str(error)
 
 
+def _installation_checks(home: Home) -> Iterator[Check]:
+    """What other programs start can be left behind when the venv is moved, rebuilt or upgraded."""
+    from waggle.tools import load_tools
+    from waggle.tools.hook_setup import hook_state
+    from waggle.tools.mcp_setup import mcp_state
+
+    for tool in load_tools().values():
+        hooks = hook_state(tool, home, os.environ)
+        if (
+            tool.hook_setup
+            and tool.hook_setup.tool_id == tool.id
+            and (hooks.configured or hooks.stale)
+            and hooks.problems
+        ):
+            yield f"{tool.id} hooks", "warning", hooks.problems[0]
+        server = mcp_state(tool, home, os.environ)
+        if tool.mcp_setup and tool.mcp_setup.tool_id == tool.id and server.configured:
+            yield f"{tool.id} MCP", "warning" if server.problems else "ok", " ".join(server.problems) or "Registered."
+    if (login := login_service()).is_installed:
+        yield "login service", "warning" if login.problem else "ok", login.problem or f"Installed as {login.path}."
+
+
 def _sidecar_checks(client: Client) -> Iterator[Check]:
     status = client.get("/api/status")
-    if status["version"] == __version__:
+    if not os.path.exists(program := _program_of(status["pid"])):
+        yield "sidecar", "warning", f"It runs {program}, which is gone; run `waggle down` and then `waggle up`."
+    elif status["version"] == __version__:
         yield "sidecar", "ok", f"Running at {status['url']}, with its store in {client.home.path}."
     else:
         yield "sidecar", "warning", f"It is {status['version']} and this command is {__version__}; run `waggle down`."
@@ -71,6 +102,16 @@ def _sidecar_checks(client: Client) -> Iterator[Check]:
     found = probe_models(client)
     for offer in found["discovered"][:MAX_OFFERS]:
         yield "models", "ok" if found["models"] else "warning", describe_offer(offer)
+
+
+def _program_of(pid: int) -> str:
+    """Our own, if it cannot be told."""
+    import psutil
+
+    with contextlib.suppress(psutil.Error, IndexError):
+        if os.path.isabs(program := psutil.Process(pid).cmdline()[0]):
+            return program
+    return sys.executable
 
 
 def _hook_check(tool: Json) -> Check:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from waggle.cli.config_edits import describe_change, diff_lines, dry_run_option, warn
+from waggle.cli.config_edits import describe_change, diff_lines, dry_run_option, tool_argument, warn
 from waggle.cli.terminal import (
     ask,
     bold,
@@ -48,7 +48,7 @@ def hooks() -> None:
 
 def _add_command(action: "Action") -> None:
     @hooks.command(action, help=ACTIONS[action])
-    @click.argument("tool")
+    @tool_argument
     @yes_option
     @dry_run_option
     @json_option
@@ -75,13 +75,14 @@ for _action in ACTIONS:
 
 
 def offer_hooks(tool_ids: Iterable[str], yes: bool) -> list[str]:
-    """Ask about each of these tools that lacks working hooks, until told no. Returns those that got them."""
-    from waggle.tools import find_tool
+    """Offer hooks to these tools, and a repair to any with stale ones, until told no. Returns those that got them."""
+    from waggle.tools import find_tool, load_tools
 
     if not yes and not has_terminal():
         return []
     offers: dict[str, HookCommands] = {}
-    for tool_id in tool_ids:
+    stale = [tool.id for tool in load_tools().values() if tool.hook_setup and _commands(tool.id).state().stale]
+    for tool_id in (*tool_ids, *stale):
         if setup := find_tool(tool_id).hook_setup:
             offers.setdefault(setup.tool_id, _commands(tool_id))
     return [commands.tool.id for commands in offers.values() if _is_wanting(commands) and _offer(commands, yes)]

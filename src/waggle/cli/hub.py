@@ -34,8 +34,10 @@ database_option = click.option(
 @click.pass_context
 def hub(context: click.Context, database: str | None, host: str, port: int, lease: float) -> None:
     """Serve teams from PostgreSQL."""
-    if not find_spec("psycopg_pool"):
-        raise WaggleError('The hub is an extra; in Waggle\'s folder, run `.venv/bin/pip install ".[hub]"`.')
+    if not (find_spec("psycopg") and find_spec("psycopg_pool")):
+        from waggle.cli.package import command_to_add
+
+        raise WaggleError(f"The hub needs PostgreSQL's driver, which is an extra; run `{command_to_add('hub')}`.")
     context.obj = database
     if context.invoked_subcommand is None:
         from datetime import timedelta

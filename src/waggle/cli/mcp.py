@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from waggle.cli.config_edits import describe_change, diff_lines, dry_run_option, warn
+from waggle.cli.config_edits import describe_change, diff_lines, dry_run_option, is_agents_shell, tool_argument, warn
 from waggle.cli.terminal import ask, json_option, need_consent, say, show, styled, yes_option
 from waggle.client import Client
 from waggle.errors import Forbidden, WaggleError
@@ -40,12 +40,14 @@ def mcp(context: click.Context, tool: str | None, projects: tuple[str, ...]) -> 
 
         if os.isatty(0):
             say("This is the server that a tool starts; `waggle mcp install TOOL` registers it. Ctrl-D ends it.")
+        if Home().is_uninstalled:  # Some tool still has an entry for us, and that is not the user's wish to start.
+            os.environ["WAGGLE_AUTOSTART"] = "0"
         relay(tool and tool.lower(), projects)
 
 
 def _add_command(action: "Action") -> None:
     @mcp.command(action, help=ACTIONS[action])
-    @click.argument("tool")
+    @tool_argument
     @yes_option
     @dry_run_option
     @json_option
@@ -55,7 +57,7 @@ def _add_command(action: "Action") -> None:
         commands = McpCommands(tool.lower(), Home(), os.environ, _project() if action == "install" else None)
 
         def confirm(plan: "Plan") -> None:
-            if action == "install" and commands.projects and _is_agents_shell():
+            if action == "install" and commands.projects and is_agents_shell():
                 raise Forbidden("An agent cannot open a project to an app; run this in your own terminal.")
             if not as_json or not yes:
                 say(*diff_lines(plan.diff))
@@ -92,16 +94,23 @@ def offer_mcp(tool_id: str) -> None:
         warn(result.model_dump())
 
 
+def repair_mcp(yes: bool) -> None:
+    """Offer to lead each entry that runs another Python, or one that is gone, to this one. It grants nothing new."""
+    from waggle.tools import load_tools
+    from waggle.tools.mcp_commands import McpCommands
+
+    for tool in load_tools().values():
+        if tool.mcp_setup and (commands := McpCommands(tool.id, Home(), os.environ, None)).state().stale:
+            say(*diff_lines(commands.run("install", dry_run=True).diff))
+            if yes or ask(f"Repair the MCP server's entry in {tool.name}? [y/N]") in ("y", "yes"):
+                result = commands.run("install")
+                say(styled(result.error or result.stdout))
+
+
 def _project() -> Path:
     from waggle.memory.workspaces import locate
 
     return locate(Client().folder).root
-
-
-def _is_agents_shell() -> bool:
-    from waggle.tools import load_tools
-
-    return any(os.environ.get(name) for tool in load_tools().values() for name in tool.session_variables)
 
 
 def _disclosure(commands: "McpCommands") -> Iterator[str]:

@@ -2,6 +2,8 @@
 
 import contextlib
 import gc
+import os
+import sys
 from collections.abc import Iterator
 
 import click
@@ -25,13 +27,22 @@ def down() -> None:
 
 @click.command()
 @click.option("--on-demand", is_flag=True, hidden=True, help="Started by a command or a hook, not by the user.")
-def serve(on_demand: bool) -> None:
+@click.option("--at-login", is_flag=True, hidden=True, help="Started by the login service.")
+def serve(on_demand: bool, at_login: bool) -> None:
     """Run the sidecar in the foreground."""
+    home = Home()
+    if at_login:
+        if not home.is_in_use or home.paused.exists() or launcher.is_locked(home):
+            return
+        with home.log.open("ab") as log:
+            os.dup2(log.fileno(), sys.stderr.fileno())
     gc.disable()  # until it is up: collecting during the imports makes the start a seventh slower
     from waggle.sidecar.server import serve
 
-    home = Home()
-    if not on_demand and home.paused.exists():
+    if on_demand or at_login:
+        if not home.is_in_use:  # It was uninstalled while we were on our way up.
+            return
+    elif home.paused.exists():
         home.paused.unlink()
     with contextlib.suppress(KeyboardInterrupt):
         serve(home)

@@ -9,7 +9,7 @@ import click
 from waggle.cli.executors import describe_executors, probe_executors
 from waggle.cli.hooks import offer_hooks
 from waggle.cli.importing import offer_import
-from waggle.cli.mcp import offer_mcp
+from waggle.cli.mcp import offer_mcp, repair_mcp
 from waggle.cli.models import offer_model
 from waggle.cli.sidecar import describe_status
 from waggle.cli.terminal import ask, bold, json_option, say, show, yes_option
@@ -44,6 +44,7 @@ def up(no_open: bool, yes: bool, as_json: bool) -> None:
             say(f"To let it search memory by itself as well, run `waggle mcp install {tool_id}`.")
         else:
             offer_mcp(tool_id)
+    repair_mcp(yes)
     offer_model(client, yes)
     if installed and not yes:  # Showing one vendor what was said to another is never a side effect of --yes.
         _offer_to_share_excerpts(client)

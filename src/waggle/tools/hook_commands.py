@@ -50,7 +50,7 @@ class HookCommands:
         if self.tool.hook_setup is None:
             raise BadInput(f"{self.tool.name} has no hooks; choose another tool.")
         self.setup = self.tool.hook_setup
-        self._installation = Installation(home, self.setup.tool_id, "hooks")
+        self.installation = Installation(home, self.setup.tool_id, "hooks")
         self._declined = home.hooks / f"{self.setup.tool_id}.declined"
 
     @property
@@ -65,6 +65,9 @@ class HookCommands:
 
     def state(self) -> HookState:
         return hook_state(self.tool, self._home, self._env)
+
+    def remove(self, files: Draft) -> None:
+        self.setup.remove(site_for(self.setup, self._home, self._env, files))
 
     def run(
         self, action: Action, *, trust: bool, dry_run: bool = False, confirm: Callable[[Plan], None] = lambda _: None
@@ -109,15 +112,12 @@ class HookCommands:
         def add(files: Draft) -> None:
             self.setup.add(site_for(self.setup, self._home, self._env, files), trust=trust)
 
-        def remove(files: Draft) -> None:
-            self.setup.remove(site_for(self.setup, self._home, self._env, files))
-
         name = self.tool.name
         if action == "install":
-            plan = self._installation.install(add, remove)
+            plan = self.installation.install(add, self.remove)
             done, needless = f"Installed the hooks in {name}.", f"The hooks are already installed in {name}."
         else:
-            plan = self._installation.uninstall(remove)
+            plan = self.installation.uninstall(self.remove)
             done, needless = f"Removed the hooks from {name}.", f"{name} has no hooks of Waggle's."
         if dry_run:
             return Outcome("This was a dry run; nothing was changed." if plan.changes else needless, plan.diff)
@@ -127,6 +127,6 @@ class HookCommands:
         if action == "install":
             self._declined.unlink(missing_ok=True)
         summary = done if plan.changes else needless
-        if action == "uninstall" and (elsewhere := self._installation.files):
+        if action == "uninstall" and (elsewhere := self.installation.files):
             summary += f" They were also installed in {', '.join(map(str, elsewhere))}."
         return Outcome(summary, plan.diff)

@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -12,7 +11,7 @@ from typing import Protocol
 import waggle
 from waggle.errors import WaggleError
 from waggle.executor import Env
-from waggle.settings import Home
+from waggle.settings import Home, own_python
 from waggle.tools.config_files import stamp
 from waggle.tools.editing.draft import Draft
 from waggle.tools.editing.installation import Installation
@@ -82,6 +81,8 @@ class Findings:
     trusted: bool | None = None
     obstacles: list[str] = field(default_factory=list)
     """Settings that silently keep the hook from running, each as a sentence with its remedy."""
+    current: bool = True
+    """False if a plugin, which is a copy, is not what this version would write."""
 
 
 class HookSetup(Protocol):
@@ -93,6 +94,10 @@ class HookSetup(Protocol):
 
     @property
     def flags(self) -> tuple[str, ...]: ...
+
+    @property
+    def moved_by(self) -> tuple[str, ...]:
+        """The variables that put the tool's files elsewhere."""
 
     def add(self, site: Site, *, trust: bool) -> None:
         """Append what is missing and repair what is stale. With `trust`, approve those entries and no others."""
@@ -110,13 +115,14 @@ class HookState:
     last_seen_at: datetime | None = None
     record: Path | None = None
     stale: bool = False
-    """Whether it runs a program that is gone."""
+    """Whether it runs a program that is gone, another installation's, or a plugin of another version."""
+    other_homes: tuple[str, ...] = ()
     problems: tuple[str, ...] = ()
 
 
 def site_for(setup: HookSetup, home: Home, env: Env, files: Draft) -> Site:
     script = Path(waggle.__file__).with_name("hook.py")
-    return Site(Hook(sys.executable, str(script), str(home.path), setup.tool_id, setup.flags), env, files, home.hooks)
+    return Site(Hook(own_python(), str(script), str(home.path), setup.tool_id, setup.flags), env, files, home.hooks)
 
 
 def hook_state(tool: Tool, home: Home, env: Env) -> HookState:
@@ -124,8 +130,9 @@ def hook_state(tool: Tool, home: Home, env: Env) -> HookState:
     setup = tool.hook_setup
     if setup is None:
         return HookState()
+    site = site_for(setup, home, env, Draft())
     try:
-        found = setup.inspect(site_for(setup, home, env, Draft()))
+        found = setup.inspect(site)
     except (WaggleError, OSError, ValueError) as error:
         found = Findings([], complete=False, obstacles=[str(error)])
 
@@ -134,6 +141,7 @@ def hook_state(tool: Tool, home: Home, env: Env) -> HookState:
     gone = [f"The hook runs {path}, which is gone; {repair}." for path in programs if not os.path.isfile(path)]
     homes = dict.fromkeys(hook.home for hook in found.hooks if hook.home != str(home.path))
     astray = [f"The hook reports to the Waggle in {other}; to move it here, {repair}." for other in homes]
+    outdated = [] if gone or astray else [f"{cause}; {repair}." for cause in _differences(found, site.hook)]
     seen = stamp(home.hook_seen(setup.tool_id))
     record = Installation(home, setup.tool_id, "hooks").record
     return HookState(
@@ -141,6 +149,13 @@ def hook_state(tool: Tool, home: Home, env: Env) -> HookState:
         trusted=found.trusted,
         last_seen_at=datetime.fromtimestamp(seen[2] / 1e9, UTC) if seen else None,
         record=record if stamp(record) else None,
-        stale=bool(gone),
-        problems=(*found.obstacles, *gone, *astray),
+        stale=bool(gone or outdated),
+        other_homes=tuple(homes),
+        problems=(*found.obstacles, *gone, *astray, *outdated),
     )
+
+
+def _differences(found: Findings, ours: Hook) -> list[str]:
+    if others := [hook.script for hook in found.hooks if not os.path.samefile(hook.script, ours.script)]:
+        return [f"The hook runs {others[0]}, which belongs to another installation of Waggle"]
+    return [] if found.current else ["The plugin was written by another version of Waggle"]

@@ -2,9 +2,7 @@
 
 import contextlib
 import os
-import sys
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -12,7 +10,7 @@ from pydantic import Field
 
 from waggle.errors import BadInput, Conflict
 from waggle.executor import Env
-from waggle.settings import Home
+from waggle.settings import Home, own_python
 from waggle.tools import find_tool
 from waggle.tools.editing.change import Overtaken
 from waggle.tools.editing.draft import Draft
@@ -47,13 +45,16 @@ class McpCommands:
         if self.tool.mcp_setup is None:
             raise BadInput(f"Waggle cannot register itself in {self.tool.name}; add `waggle mcp` to it by hand.")
         self.setup = self.tool.mcp_setup
-        self._installation = Installation(home, self.setup.tool_id, "mcp")
+        self.installation = Installation(home, self.setup.tool_id, "mcp")
         granted = [str(project)] if project and can_be_project(project, env) else []
         kept = filter(os.path.isdir, self.state().projects)
         self.projects = tuple(dict.fromkeys([*kept, *granted])) if self.setup.takes_grants else ()
 
     def state(self) -> McpState:
         return mcp_state(self.tool, self._home, self._env)
+
+    def remove(self, files: Draft) -> None:
+        self.setup.remove(files, self._env)
 
     def run(
         self, action: Action, *, dry_run: bool = False, confirm: Callable[[Plan], None] = lambda _: None
@@ -86,10 +87,11 @@ class McpCommands:
 
     def _plan(self, action: Action) -> Plan:
         def add(files: Draft) -> None:
-            self.setup.add(files, self._env, Server(sys.executable, str(self._home.path), self.projects))
+            self.setup.add(files, self._env, Server(own_python(), str(self._home.path), self.projects))
 
-        remove = partial(self.setup.remove, env=self._env)
-        return self._installation.install(add, remove) if action == "install" else self._installation.uninstall(remove)
+        if action == "install":
+            return self.installation.install(add, self.remove)
+        return self.installation.uninstall(self.remove)
 
     def _apply(self, action: Action) -> None:
         """Planned afresh, because a running tool may rewrite its file at any time, even while the user is asked."""
@@ -107,6 +109,6 @@ class McpCommands:
         if action == "install":
             return f"The MCP server is already registered in {name}."
         summary = f"Removed the MCP server from {name}." if plan.changes else f"{name} has no MCP server of Waggle's."
-        if not dry_run and (elsewhere := self._installation.files):
+        if not dry_run and (elsewhere := self.installation.files):
             summary += f" It was also registered in {', '.join(map(str, elsewhere))}."
         return summary

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from waggle.errors import Conflict, WaggleError
 from waggle.executor import LOCAL, UNKNOWN, Env
-from waggle.settings import Home
+from waggle.settings import Home, own_python
 from waggle.tools import find_tool
 from waggle.tools.config_files import Table, subtable, text_at
 from waggle.tools.editing.document import Document
@@ -61,6 +61,8 @@ class McpSetup:
     """A tool's `mcp_setup.py` exports an instance of a subclass as `MCP_SETUP`."""
 
     servers_at: tuple[str, ...] = ("mcpServers",)
+    moved_by: tuple[str, ...] = ()
+    """The variables that put its files elsewhere."""
     client_names: tuple[str, ...] = ()
     """What it calls itself in `initialize`."""
     starts_in_project = True
@@ -115,6 +117,9 @@ class McpState:
     configured: bool = False
     projects: tuple[str, ...] = ()
     problems: tuple[str, ...] = ()
+    stale: bool = False
+    """Whether it is this home's, and runs a program that is gone or another installation's."""
+    other_homes: tuple[str, ...] = ()
 
 
 def can_be_project(folder: Path, env: Env) -> bool:
@@ -132,16 +137,28 @@ def mcp_state(tool: Tool, waggle_home: Home, env: Env) -> McpState:
     if (server := Server.of(entry)) is None:
         return McpState()
     is_here = server.home in (None, str(waggle_home.path))
+    is_gone = os.path.isabs(server.program) and not os.path.isfile(server.program)
+    is_stale = is_here and (is_gone or _is_another_python(server.program))
 
     def problems() -> Iterator[str]:
         repair = f"run `waggle mcp install {tool.id}`"
         if not is_here:
             yield f"The MCP server is that of the Waggle in {server.home}; to move it here, {repair}."
-        if os.path.isabs(server.program) and not os.path.isfile(server.program):
+        if is_gone:
             yield f"The MCP server runs {server.program}, which is gone; {repair}."
+        elif is_stale:
+            yield f"The MCP server runs {server.program}, which is not this installation's Python; {repair}."
         if entry.get("enabled") is False or entry.get("disabled") is True:
             yield f"The MCP server is switched off; switch it on in {tool.name}."
         if setup.takes_grants and not server.projects:
             yield f"No project is open to {tool.name}; {repair} in each that it may use."
 
-    return McpState(is_here, server.projects, tuple(problems()))
+    return McpState(is_here, server.projects, tuple(problems()), is_stale, () if is_here else (str(server.home),))
+
+
+def _is_another_python(program: str) -> bool:
+    """By its folder, as the Python of every venv is a link to the same one."""
+    path = Path(program)
+    return (
+        path.is_absolute() and path.name.startswith("python") and real(path.parent) != real(Path(own_python()).parent)
+    )

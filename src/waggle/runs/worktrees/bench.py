@@ -46,14 +46,14 @@ class Bench:
         `without` names files, and folders with a closing slash, that are not to be added.
         """
         known = fields(self.git("ls-files", "-z"))
-        self._update([*known, *(name for name in also if not _is_among(name, without))])
+        self._update([*known, *(name for name in also if not is_among(name, without))])
         if new_files:
             self._update(self._new_files(without))
         return self.id_from("write-tree")
 
     def ignored(self, without: Collection[str]) -> list[str]:
         names = fields(self.git("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"))
-        return [name for name in names if not _is_among(name, without)]
+        return [name for name in names if not is_among(name, without)]
 
     def _update(self, names: list[str]) -> None:
         """Not `git add`, which runs git inside a nested repository, under that repository's configuration."""
@@ -81,7 +81,7 @@ class Bench:
         entered: list[str] = []
         while True:
             others = fields(self.git("ls-files", "-z", "--others", "--exclude-standard"))
-            names = [name for name in others if not _is_among(name, without)]
+            names = [name for name in others if not is_among(name, without)]
             nested = {f"{name}.waggle-placeholder" for name in names if name.endswith("/")}.difference(entered)
             if not nested:
                 return [*names, *entered]
@@ -123,7 +123,7 @@ def tracked_in(checkout: Path) -> list[str]:
     return fields(git(checkout, "ls-files", "-z", "--recurse-submodules") or checked_git(checkout, "ls-files", "-z"))
 
 
-def _is_among(name: str, paths: Collection[str]) -> bool:
+def is_among(name: str, paths: Collection[str]) -> bool:
     return bool(paths) and (
         name in paths or any(name[: at + 1] in paths for at, char in enumerate(name) if char == "/")
     )

@@ -9,7 +9,7 @@ from waggle.errors import Conflict, WaggleError
 from waggle.executor import Control, Env
 from waggle.git import checked_git
 from waggle.memory.workspaces import Place, Workspace
-from waggle.runs.worktrees import making
+from waggle.runs.worktrees import making, roll
 from waggle.runs.worktrees.diffs import ChangedFile, diff_of
 from waggle.runs.worktrees.setups import Setups
 from waggle.runs.worktrees.site import Setup, SetupFailed, Site, Worktree, worktrees_folder
@@ -84,6 +84,8 @@ class Worktrees:
 
     def save(self, worktree: Worktree) -> None:
         site = worktree.site
+        if site.repository:
+            roll.enter(self._home, worktree)
         sql = "INSERT OR REPLACE INTO worktrees VALUES (?, ?, ?)"
         self._store.change(sql, site.id, site.workspace_id, worktree.model_dump_json())
 

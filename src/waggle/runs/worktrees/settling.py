@@ -101,7 +101,8 @@ class Settling:
         if worktree and worktree.state == "open":
             return worktree
         if worktree and worktree.settled_at:
-            what = "removed, with no change in it," if worktree.state == "expired" else worktree.state
+            gone = f"saved in {worktree.saved_in}" if worktree.saved_in else "removed, with no change in it,"
+            what = gone if worktree.state == "expired" else worktree.state
             raise Conflict(
                 f"That work was {what} on {worktree.settled_at:%Y-%m-%d at %H:%M} UTC; nothing is left to do."
             )

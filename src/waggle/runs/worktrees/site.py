@@ -64,6 +64,8 @@ class Worktree(Model):
     used_at: datetime
     settled_at: datetime | None = None
     removed: bool = False
+    saved_in: Path | None = None
+    """The folder in which uninstalling left the work that had not been applied."""
 
 
 class SetupFailed(Exception):

@@ -24,6 +24,7 @@ EVENTS = (
 class ClaudeCodeHooks:
     tool_id = "claude-code"
     flags = ("--transcript",)
+    moved_by = ("CLAUDE_CONFIG_DIR",)
 
     def add(self, site: Site, *, trust: bool) -> None:
         _table(site).add(site.hook.shell_command)

@@ -3,6 +3,7 @@
 from waggle.executor import Env
 from waggle.tools.claude_code import settings
 from waggle.tools.claude_code.dialect import DIALECT
+from waggle.tools.claude_code.hook_setup import HOOK_SETUP
 from waggle.tools.config_files import Table
 from waggle.tools.editing.document import Document
 from waggle.tools.editing.draft import Draft
@@ -14,6 +15,7 @@ ALLOW, RULE = ("permissions", "allow"), f"mcp__{NAME}__*"
 
 
 class ClaudeCodeMcp(McpSetup):
+    moved_by = HOOK_SETUP.moved_by
     client_names = ("claude-code",)
     approves_calls = True
 

@@ -13,6 +13,7 @@ from waggle.tools.routes import Address
 
 
 class ClaudeDesktopMcp(McpSetup):
+    moved_by = ("XDG_CONFIG_HOME",)
     client_names = ("claude-ai",)
     starts_in_project = False
     takes_grants = True

@@ -24,6 +24,7 @@ STATE = ("hooks", "state")
 class CodexHooks:
     tool_id = "codex"
     flags = ("--transcript",)
+    moved_by = ("CODEX_HOME",)
 
     def add(self, site: Site, *, trust: bool) -> None:
         table = _table(site)

@@ -7,6 +7,7 @@ from pathlib import Path
 from waggle.executor import Env
 from waggle.tools.codex.config import codex_home
 from waggle.tools.codex.dialect import DIALECT
+from waggle.tools.codex.hook_setup import HOOK_SETUP
 from waggle.tools.config_files import Table, text_at
 from waggle.tools.editing.document import Document
 from waggle.tools.editing.draft import Draft
@@ -20,6 +21,7 @@ _MOVED = re.compile(r"\x00(-c|--config)\x00?[^\x00]*base_url")
 
 
 class CodexMcp(McpSetup):
+    moved_by = HOOK_SETUP.moved_by
     servers_at = ("mcp_servers",)
     client_names = ("codex-mcp-client",)
     approves_calls = True

@@ -12,6 +12,7 @@ EVENTS = ("sessionStart", "beforeSubmitPrompt", "afterAgentResponse", "postToolU
 class CursorHooks:
     tool_id = "cursor"
     flags = ()
+    moved_by = ()
 
     def add(self, site: Site, *, trust: bool) -> None:
         table = _table(site)

@@ -23,6 +23,7 @@ EVENTS = (
 class HermesHooks:
     tool_id = "hermes"
     flags = ()
+    moved_by = ("HERMES_HOME",)
 
     def add(self, site: Site, *, trust: bool) -> None:
         # Hermes starts no shell, but needs the guard: in versions after 0.19, exit 2 blocks the tool call.

@@ -6,12 +6,14 @@ from waggle.tools.editing.document import Document
 from waggle.tools.editing.draft import Draft
 from waggle.tools.editing.yaml_format import YAML
 from waggle.tools.hermes.config import ROUTE_VARIABLES, hermes_home
+from waggle.tools.hermes.hook_setup import HOOK_SETUP
 from waggle.tools.mcp_setup import McpSetup, Server
 
 FORWARDED = (*ROUTE_VARIABLES, "WAGGLE_WORKSPACE_ID", "WAGGLE_RUN_ID")
 
 
 class HermesMcp(McpSetup):
+    moved_by = HOOK_SETUP.moved_by
     servers_at = ("mcp_servers",)
     hides_model = True
 

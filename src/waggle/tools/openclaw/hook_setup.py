@@ -10,7 +10,7 @@ from waggle.executor import Env
 from waggle.tools.editing.document import Document
 from waggle.tools.editing.json_format import JSON5
 from waggle.tools.environment import home
-from waggle.tools.hook_plugins import plugin_hooks, plugin_source
+from waggle.tools.hook_plugins import is_current, plugin_hooks, plugin_source
 from waggle.tools.hook_setup import Findings, Site
 from waggle.wire import sha256
 
@@ -30,6 +30,7 @@ MANIFESTS = {
 class OpenClawHooks:
     tool_id = "openclaw"
     flags = ()
+    moved_by = ("OPENCLAW_CONFIG_PATH", "OPENCLAW_STATE_DIR", "OPENCLAW_HOME")
 
     def add(self, site: Site, *, trust: bool) -> None:
         folder = _plugin_folder(site)
@@ -61,7 +62,8 @@ class OpenClawHooks:
         hooks = [hook for folder in folders for hook in plugin_hooks(site, folder / "index.js")]
         has_manifests = all(site.files.read(folder / name) for folder in folders for name in MANIFESTS)
         complete = bool(hooks and has_manifests and config.table(*ENTRY))
-        return Findings(hooks, complete, obstacles=list(_obstacles(config)) if complete else [])
+        current = all(is_current(__package__, site, folder / "index.js") for folder in folders)
+        return Findings(hooks, complete, obstacles=list(_obstacles(config)) if complete else [], current=current)
 
 
 def config_path(env: Env) -> Path:

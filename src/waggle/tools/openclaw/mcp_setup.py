@@ -6,10 +6,11 @@ from waggle.tools.editing.document import Document
 from waggle.tools.editing.draft import Draft
 from waggle.tools.editing.json_format import JSON5
 from waggle.tools.mcp_setup import McpSetup, Server
-from waggle.tools.openclaw.hook_setup import config_path
+from waggle.tools.openclaw.hook_setup import HOOK_SETUP, config_path
 
 
 class OpenClawMcp(McpSetup):
+    moved_by = HOOK_SETUP.moved_by
     servers_at = ("mcp", "servers")
     client_names = ("openclaw-bundle-mcp",)
     starts_in_project = False

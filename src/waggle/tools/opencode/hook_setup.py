@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from waggle.errors import Conflict
-from waggle.tools.hook_plugins import plugin_hooks, plugin_source
+from waggle.tools.hook_plugins import is_current, plugin_hooks, plugin_source
 from waggle.tools.hook_setup import Findings, Site
 from waggle.tools.opencode.config import config_dir
 
@@ -11,6 +11,7 @@ from waggle.tools.opencode.config import config_dir
 class OpencodeHooks:
     tool_id = "opencode"
     flags = ()
+    moved_by = ("XDG_CONFIG_HOME",)
 
     def add(self, site: Site, *, trust: bool) -> None:
         path = _plugin(site)
@@ -24,7 +25,7 @@ class OpencodeHooks:
 
     def inspect(self, site: Site) -> Findings:
         hooks = plugin_hooks(site, _plugin(site))
-        return Findings(hooks, complete=bool(hooks))
+        return Findings(hooks, complete=bool(hooks), current=is_current(__package__, site, _plugin(site)))
 
 
 def _plugin(site: Site) -> Path:

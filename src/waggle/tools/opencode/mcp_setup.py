@@ -7,9 +7,11 @@ from waggle.tools.editing.draft import Draft
 from waggle.tools.editing.json_format import JSON5
 from waggle.tools.mcp_setup import NAME, McpSetup, Server
 from waggle.tools.opencode.config import config_dir, config_files
+from waggle.tools.opencode.hook_setup import HOOK_SETUP
 
 
 class OpencodeMcp(McpSetup):
+    moved_by = HOOK_SETUP.moved_by
     servers_at = ("mcp",)
     client_names = ("opencode",)
     hides_model = True

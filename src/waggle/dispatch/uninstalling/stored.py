@@ -1,0 +1,33 @@
+"""The store, as uninstalling uses it: with no sidecar, which would start schedules, and even if it is damaged."""
+
+import sqlite3
+from contextlib import closing, suppress
+from functools import cached_property
+from pathlib import Path
+
+from waggle.errors import Unavailable
+from waggle.settings import Home
+from waggle.store import Store
+
+
+class Stored:
+    def __init__(self, home: Home) -> None:
+        self._path = home.store
+
+    def peek(self, sql: str) -> list[str] | None:
+        """One column, read without changing a byte. None if that part of the store cannot be read."""
+        if not self._path.exists():
+            return []
+        mode = "mode=ro" if Path(f"{self._path}-wal").exists() else "immutable=1"
+        try:
+            with closing(sqlite3.connect(f"{self._path.as_uri()}?{mode}", uri=True)) as db:
+                return [value for (value,) in db.execute(sql)]
+        except sqlite3.Error:
+            return None
+
+    @cached_property
+    def store(self) -> Store | None:
+        """For recording what was removed, once the sidecar has stopped. A damaged store is left untouched."""
+        with suppress(Unavailable):
+            return Store(self._path) if self._path.exists() else None
+        return None
