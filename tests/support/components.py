@@ -1,7 +1,9 @@
 """The real things that tests run against. `scripts/test` installs them."""
 
 import os
+import shlex
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,6 +13,8 @@ from support.isolate import is_isolated
 # Outside the source tree, /tmp and the home folder: the vendors' CLIs treat each of those specially.
 ROOT = Path(os.environ.get("WAGGLE_TEST_DIR", f"/var/tmp/waggle-tests-{os.getuid()}"))
 MODEL_CACHE = ROOT / "models"
+# The head of a Python program. After `#!` a path cannot have a space in it, so a shell starts the interpreter.
+RUN_BY_PYTHON = f"""#!/bin/sh\n'''exec' {shlex.quote(sys.executable)} -IS "$0" "$@"\n' '''"""
 
 
 def require(present, reason):

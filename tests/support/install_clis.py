@@ -32,6 +32,7 @@ def _once(install, name, *pins, **options):
     folder = ROOT / name
     stamp, wanted = folder / "pins.txt", "\n".join(pins)
     if not stamp.exists() or stamp.read_text() != wanted:
+        print(f"Installing {' and '.join(pins)} into {folder} (once)...", file=sys.stderr)
         folder.mkdir(parents=True, exist_ok=True)
         install(folder, pins, **options)
         stamp.write_text(wanted)
@@ -42,7 +43,7 @@ def _npm_install(folder, pins, first_on_path=None):
         raise OSError("npm is not on PATH")
     env = first_on_path and os.environ | {"PATH": f"{first_on_path}{os.pathsep}{os.environ['PATH']}"}
     command = ["npm", "install", "--prefix", folder, "--save-exact", "--no-audit", "--no-fund", "--loglevel=error"]
-    subprocess.run([*command, *pins], check=True, env=env)
+    subprocess.run([*command, "--no-update-notifier", *pins], check=True, env=env)
 
 
 def _pip_install(folder, pins):

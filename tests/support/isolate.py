@@ -3,6 +3,7 @@
 Where the system offers no such namespace the command runs as it is, and tests that start a vendor's CLI skip.
 """
 
+import ctypes
 import fcntl
 import os
 import shutil
@@ -12,6 +13,9 @@ import subprocess
 import sys
 
 SIOCSIFFLAGS, IFF_UP = 0x8914, 0x1
+PR_CAP_AMBIENT, PR_CAP_AMBIENT_CLEAR_ALL = 47, 4
+# Not as a mapped root: Codex keeps a folder in /tmp for each user id, and root's is not ours.
+AS_OURSELVES = ("--map-current-user", "--keep-caps")
 
 
 def is_isolated():
@@ -27,8 +31,9 @@ def main(command):
         command = command[1:]
         with socket.socket() as sock:
             fcntl.ioctl(sock, SIOCSIFFLAGS, struct.pack("16sh22x", b"lo", IFF_UP))
+        ctypes.CDLL(None).prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0)  # They were needed only for that.
     elif shutil.which("unshare"):
-        unshare = ["unshare", "--net"] if os.geteuid() == 0 else ["unshare", "--map-root-user", "--net"]
+        unshare = ["unshare", "--net", *(AS_OURSELVES if os.geteuid() else ())]
         if subprocess.run([*unshare, "true"], capture_output=True).returncode == 0:
             command = [*unshare, sys.executable, __file__, "--inside", *command]
     os.execvp(command[0], command)
