@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from waggle.cli.config_edits import describe_change, diff_lines, dry_run_option, is_agents_shell, tool_argument, warn
-from waggle.cli.terminal import ask, json_option, need_consent, say, show, styled, yes_option
+from waggle.cli.terminal import ask, has_terminal, json_option, need_consent, say, show, styled, yes_option
 from waggle.client import Client
 from waggle.errors import Forbidden, WaggleError
 from waggle.settings import Home
@@ -99,10 +99,12 @@ def repair_mcp(yes: bool) -> None:
     from waggle.tools import load_tools
     from waggle.tools.mcp_commands import McpCommands
 
-    for tool in load_tools().values():
-        if tool.mcp_setup and (commands := McpCommands(tool.id, Home(), os.environ, None)).state().stale:
+    if not yes and not has_terminal():
+        return
+    for tool_id in dict.fromkeys(tool.mcp_setup.tool_id for tool in load_tools().values() if tool.mcp_setup):
+        if (commands := McpCommands(tool_id, Home(), os.environ, None)).state().stale:
             say(*diff_lines(commands.run("install", dry_run=True).diff))
-            if yes or ask(f"Repair the MCP server's entry in {tool.name}? [y/N]") in ("y", "yes"):
+            if yes or ask(f"Repair the MCP server's entry in {commands.tool.name}? [y/N]") in ("y", "yes"):
                 result = commands.run("install")
                 say(styled(result.error or result.stdout))
 
