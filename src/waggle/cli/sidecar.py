@@ -37,6 +37,7 @@ def serve(on_demand: bool, at_login: bool) -> None:
         with home.log.open("ab") as log:
             os.dup2(log.fileno(), sys.stderr.fileno())
     gc.disable()  # until it is up: collecting during the imports makes the start a seventh slower
+    from waggle.cli.hosting import host_commands
     from waggle.sidecar.server import serve
 
     if on_demand or at_login:
@@ -45,7 +46,7 @@ def serve(on_demand: bool, at_login: bool) -> None:
     elif home.paused.exists():
         home.paused.unlink()
     with contextlib.suppress(KeyboardInterrupt):
-        serve(home)
+        serve(home, host_commands(home))
 
 
 @click.command()
