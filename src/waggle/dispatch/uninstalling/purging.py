@@ -14,7 +14,9 @@ from waggle.tools.editing.change import remove_if_empty
 
 LEAVING_S = 60
 MAX_NAMED = 10
-_FILES = r"token|team-token|auto\.stopped|(sidecar|start)\.lock|(sidecar|hook)\.sock|sidecar\.(json|log|log\.1)"
+_FILES = (
+    r"token|team-token|auto\.stopped|(sidecar|start)\.lock|(sidecar|hook|commands)\.sock|sidecar\.(json|log|log\.1)"
+)
 _DRAFTS = r"\.waggle\.db\.new|\.(token|team-token|sidecar\.json)\.\d+"
 _OURS = {
     ".": rf"(waggle|workflows)\.db(-wal|-shm|-journal)?|{_FILES}|{_DRAFTS}",
