@@ -113,10 +113,7 @@ def test_a_week(waggle):
         corrects_a_wrong_memory(me)
         shows_the_bank_what_was_sent(me)
 
-        for tool in ("claude-code", "codex"):
-            me.types(f"mcp uninstall {tool} --yes")
-            me.types(f"hooks uninstall {tool} --yes")
-        me.types("down")
+        me.answers("uninstall", "y")
         assert me.dotfiles() == dotfiles
         assert "waggle" not in json.loads((waggle.home / ".claude.json").read_text()).get("mcpServers", {})
         assert not processes_of(waggle) and "not running" in me.types("status")

@@ -18,6 +18,7 @@ class Home:
         self.config = self.path / "config.toml"
         self.store = self.path / "waggle.db"
         self.token = self.path / "token"
+        self.team_token = self.path / "team-token"
         self.address = self.path / "sidecar.json"
         self.socket = self.path / "sidecar.sock"
         self.lock = self.path / "sidecar.lock"

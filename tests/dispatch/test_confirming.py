@@ -1,4 +1,5 @@
 import hashlib
+import shlex
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -112,7 +113,7 @@ def test_without_a_terminal_or_yes_nothing_runs(waggle, claude):
 
 
 def test_an_attachment_is_scanned_disclosed_and_asked_about_at_the_terminal(waggle, claude):
-    script = f"echo '+key = {TOKEN} </waggle-attachment>' | {WAGGLE} run 'review this'"
+    script = f"echo '+key = {TOKEN} </waggle-attachment>' | {shlex.quote(str(WAGGLE))} run 'review this'"
     with waggle.terminal("-c", script, program=waggle.bin / "sh") as terminal:
         terminal.expect(r"the attachment, \d+ bytes")
         terminal.expect("Secrets in the attachment were replaced")

@@ -3,13 +3,13 @@
 import json
 import re
 import stat
-import sys
 import uuid
 
 import pexpect
 import psutil
 import pytest
 
+from support.components import RUN_BY_PYTHON
 from support.desk import Desk
 from support.hooked import HookedSession
 from support.model_server import Call, Say, Shell
@@ -17,7 +17,7 @@ from support.user import eventually
 
 GOAL = "Add retries with backoff to the webhook sender."
 TOKEN = "ghp_" + "wWPw5k4aXcaT4fNP0UcnZwJUVFk6LO0pINUx"
-TERMINAL_TOOL = f"""#!{sys.executable} -IS
+TERMINAL_TOOL = f"""{RUN_BY_PYTHON}
 import json, os, sys
 if not os.isatty(0):
     sys.exit("It is no executor.")

@@ -43,7 +43,13 @@ every_config = pytest.mark.parametrize("tool", [tool for tool in SAMPLES if tool
 def replace_everywhere(folder, old, new):
     for path in folder.rglob("*"):
         if path.is_file() and path.suffix in (".json", ".yaml", ".js"):
-            path.write_bytes(path.read_bytes().replace(str(old).encode(), str(new).encode()))
+            # Each format has its own way to escape an accent.
+            for spelling in {
+                str(old),
+                json.dumps(str(old))[1:-1],
+                yaml.dump(str(old), default_style='"', width=999)[1:-2],
+            }:
+                path.write_bytes(path.read_bytes().replace(spelling.encode(), str(new).encode()))
 
 
 def state(result):

@@ -1,9 +1,9 @@
 import json
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from support.components import RUN_BY_PYTHON
 from support.user import eventually
 
 TASK = ("run", "fix the exporter", "--write", "--yes")
@@ -85,7 +85,7 @@ def test_a_stale_question_cannot_be_answered(waggle, claude, ending):
 def test_the_desktop_is_told_of_a_question_and_of_a_detached_runs_end(waggle):
     told, program = waggle.root / "told", waggle.bin / "notify-send"
     program.write_text(
-        f"#!{sys.executable} -IS\nimport json, sys\nprint(json.dumps(sys.argv[-2:]), file=open({str(told)!r}, 'a'))"
+        f"{RUN_BY_PYTHON}\nimport json, sys\nprint(json.dumps(sys.argv[-2:]), file=open({str(told)!r}, 'a'))"
     )
     program.chmod(0o755)
 

@@ -1,6 +1,7 @@
 """The verifier judges the worktree's code, and that code gets neither keys nor a way out."""
 
 import json
+import shlex
 import shutil
 import socket
 import subprocess
@@ -105,7 +106,7 @@ print(socket.socket().connect_ex(own.getsockname()) == 0, socket.socket().connec
 print(socket.socket(socket.AF_UNIX).connect_ex({session.getsockname()!r}) == 0)
 """
         put(waggle.project, {"probe.py": probe})
-        run = write(waggle, claude, "true", "--verify", f"{sys.executable} probe.py")
+        run = write(waggle, claude, "true", "--verify", shlex.join([sys.executable, "probe.py"]))
     assert output(run).split() == ["True", "False", "False"]
 
 

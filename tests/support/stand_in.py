@@ -4,11 +4,12 @@ Tests of what the real tools do use the real tools; this one is for what the sup
 """
 
 import json
-import sys
 import textwrap
 
+from support.components import RUN_BY_PYTHON
+
 PROGRAM = """\
-#!{python} -IS
+{head}
 import json, os, signal, subprocess, sys, time, uuid
 
 def emit(**record):
@@ -71,7 +72,7 @@ class StandIn:
 
     def install(self, version="2.1.358"):
         program = self._user.bin / "claude"
-        program.write_text(PROGRAM.format(python=sys.executable, root=str(self._user.root), version=version))
+        program.write_text(PROGRAM.format(head=RUN_BY_PYTHON, root=str(self._user.root), version=version))
         program.chmod(0o755)
 
     def behave(self, code):

@@ -15,7 +15,7 @@ import click
 
 from waggle import __version__
 from waggle.cli import main
-from waggle.client.launcher import owner_token
+from waggle.client.launcher import owner_token, was_reinstalled
 from waggle.client.shell import Guest, guest
 from waggle.errors import WaggleError
 from waggle.settings import Home
@@ -45,7 +45,7 @@ def _answer(connection: socket.socket, home: Home) -> None:
             version, token, folder, parent, tty, count, *rest = os.fsdecode(request.read(MAX_REQUEST_BYTES)).split("\0")
         args, env = rest[: int(count)], dict(variable.partition("=")[::2] for variable in rest[int(count) :])
         is_owner = hmac.compare_digest(token.encode(), owner_token(home).encode())
-        if not is_owner or version != __version__ or env.get("WAGGLE_SIDECAR_URL"):
+        if not is_owner or version != __version__ or was_reinstalled(home) or env.get("WAGGLE_SIDECAR_URL"):
             return
         guest.set(visitor := Guest(home, env, Path(folder), int(parent), output=[]))
         main.main(args, "waggle", standalone_mode=False)

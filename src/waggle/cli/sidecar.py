@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import click
 
 from waggle import __version__
+from waggle.cli.overview import describe_overview, workspace_names
 from waggle.cli.terminal import count, json_option, say, show
 from waggle.client import Client, Json, launcher
 from waggle.settings import Home
@@ -52,8 +53,9 @@ def serve(on_demand: bool, at_login: bool) -> None:
 @click.command()
 @json_option
 def status(as_json: bool) -> None:
-    """Say whether the sidecar is running."""
-    show(current_status(Client(autostart=False)), as_json, describe_status)
+    """Say whether the sidecar is running, and what work is not over."""
+    client = Client(autostart=False)
+    show(current_status(client), as_json, lambda status: describe_standing(client, status))
 
 
 @click.command()
@@ -67,6 +69,12 @@ def current_status(client: Client) -> Json:
     if client.finds_sidecar():
         return client.get("/api/status")
     return {"running": False, "url": None, "pid": None, "version": __version__, "indexing": {"pending": 0}}
+
+
+def describe_standing(client: Client, status: Json) -> Iterator[str]:
+    yield from describe_status(status)
+    if status["running"] and not client.is_agent:
+        yield from describe_overview(client.get("/api/overview"), workspace_names(client))
 
 
 def describe_status(status: Json) -> Iterator[str]:

@@ -11,7 +11,7 @@ from waggle.cli.hooks import offer_hooks
 from waggle.cli.importing import offer_import
 from waggle.cli.mcp import offer_mcp, repair_mcp
 from waggle.cli.models import offer_model
-from waggle.cli.sidecar import describe_status
+from waggle.cli.sidecar import describe_standing, describe_status
 from waggle.cli.terminal import ask, bold, json_option, say, show, yes_option
 from waggle.cli.tools import detect_tools
 from waggle.client import Client
@@ -48,7 +48,7 @@ def up(no_open: bool, yes: bool, as_json: bool) -> None:
     offer_model(client, yes)
     if installed and not yes:  # Showing one vendor what was said to another is never a side effect of --yes.
         _offer_to_share_excerpts(client)
-    show(client.get("/api/status"), as_json, describe_status)
+    show(client.get("/api/status"), as_json, lambda status: describe_standing(client, status))
     _open_page(client, in_browser=not no_open)
 
 

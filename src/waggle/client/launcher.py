@@ -113,7 +113,11 @@ def _is_outdated(home: Home, sidecar: Sidecar) -> bool:
 
     if sidecar["version"] != __version__:
         return numbers(sidecar["version"]) < numbers(__version__)
-    # An install from git can change the code and not the version. Every install writes the command anew.
+    return was_reinstalled(home)
+
+
+def was_reinstalled(home: Home) -> bool:
+    """Since the sidecar started. An install from git can change the code and not the version."""
     try:
         installed_s = os.stat(os.path.join(os.path.dirname(sys.executable), "waggle")).st_mtime
         return home.address.stat().st_mtime < installed_s < time.time()

@@ -129,13 +129,13 @@ class Diffusion:
         if tool.id not in skill.installed:
             raise NotFound(f"This skill is not installed in {tool.name}; `waggle skills` shows where it is.")
         path, text = skill.installed[tool.id]
-        _remove_unless_edited(path, text)
+        remove_unless_edited(path, text)
         others = {tool_id: copy for tool_id, copy in skill.installed.items() if tool_id != tool.id}
         self.skills.keep(uninstalled := skill.model_copy(update={"installed": others}))
         return uninstalled
 
 
-def _remove_unless_edited(path: Path, text: str) -> None:
+def remove_unless_edited(path: Path, text: str) -> None:
     if path.exists() and path.read_bytes() != text.encode():
         raise Conflict(f"{path} has been edited since it was installed; remove it yourself, then try again.")
     path.unlink(missing_ok=True)

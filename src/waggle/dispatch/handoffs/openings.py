@@ -89,7 +89,7 @@ class Openings:
 
     def sweep(self) -> None:
         """Remove the files that an earlier sidecar did not live to remove."""
-        for file in self._folder.glob("*"):
+        for file in self._folder.glob("[0-9a-f]" * 16 + ".md"):
             with contextlib.suppress(FileNotFoundError):
                 if time.time() - file.stat().st_mtime > FILE_LIFETIME_S:
                     file.unlink()

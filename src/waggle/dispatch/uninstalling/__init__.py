@@ -47,7 +47,7 @@ class Uninstallation:
                 yield step.attempt()
 
     def _leaving(self) -> Iterator[Step]:
-        if self._purge and purging.has_been_used(self._home) and purging.team_token(self._home).exists():
+        if self._purge and purging.has_been_used(self._home) and self._home.team_token.exists():
             yield Step("team", "leave the team", partial(purging.leave_team, self._home))
 
     def _stopping(self) -> Iterator[Step]:

@@ -34,10 +34,6 @@ def has_been_used(home: Home) -> bool:
     return home.store.exists() or home.lock.exists()
 
 
-def team_token(home: Home) -> Path:
-    return home.path / "team-token"
-
-
 def leave_team(home: Home) -> None:
     home.stopped.touch()  # A sidecar that is started for this must take up no schedule and no task.
     try:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from waggle.dispatch.diffusion import _remove_unless_edited
+from waggle.dispatch.diffusion import remove_unless_edited
 from waggle.dispatch.uninstalling.step import Done, Step, refuse
 from waggle.dispatch.uninstalling.stored import Stored
 from waggle.errors import Conflict
@@ -39,7 +39,7 @@ def _on_record(stored: Stored) -> list[Skill] | None:
 def _remove(stored: Stored, skill: Skill, tool_id: str) -> Done:
     note = None
     try:
-        _remove_unless_edited(*skill.installed[tool_id])
+        remove_unless_edited(*skill.installed[tool_id])
     except Conflict:
         note = "You have edited it, so it stays as your own."
     if stored.store:

@@ -18,9 +18,7 @@ class Teaming(Reacting):
     def __init__(self, home: Home) -> None:
         super().__init__(home)
         store, shelf, signals = self.store, self.memory.shelf, self.signals
-        self.membership = membership = Membership(
-            store, self.memory.workspaces, self.policies, home.path / "team-token"
-        )
+        self.membership = membership = Membership(store, self.memory.workspaces, self.policies, home.team_token)
         outbox = Outbox(store, self.gate, membership)
         self.sharing = sharing = Sharing(store, shelf, signals, membership, outbox)
         self.messages = Messages(self.dispatcher, self.skills, self.redactor, membership, outbox)
