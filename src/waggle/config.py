@@ -1,18 +1,23 @@
 """The user's `config.toml`, read afresh whenever it is needed so that an edit takes effect at once."""
 
 import re
+import stat
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError, model_validator
 
 from waggle.errors import BadInput
 from waggle.wire import first_problem
 
 MAX_FILE_BYTES = 1_000_000
+MAX_TOML_MARKS = 50_000
+MAX_KEY_PARTS = 32
+_LONG_KEY = re.compile(rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{MAX_KEY_PARTS}}}""")
 
-Name = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1)]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1, pattern=r"^[^\x00]*$")]
+ANY_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 
 
 class Table(BaseModel):
@@ -30,7 +35,7 @@ class Runs(Table):
     stall_seconds: float = Field(default=600, gt=0)
     """With no progress for this long a run is ended. It is warned of at a fifth of that."""
     approval_seconds: float = Field(default=300, gt=0)
-    unanswered_approvals: Literal["deny", "hold"] = "deny"
+    unanswered_approvals: Annotated[Literal["deny", "hold"], ANY_CASE] = "deny"
     at_once: int = Field(default=4, ge=1, le=100)
     notify: bool = True
 
@@ -40,7 +45,7 @@ class Search(Table):
 
 
 class ModelSettings(Table):
-    provider: Literal["openai", "anthropic"] = "openai"
+    provider: Annotated[Literal["openai", "anthropic"], ANY_CASE] = "openai"
     """The protocol that the server speaks."""
     base_url: Annotated[str, StringConstraints(strip_whitespace=True)] | None = None
     model: Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[!-~]{1,200}$")]
@@ -87,20 +92,47 @@ Schema = TypeVar("Schema", bound=Table)
 def read_toml(path: Path, schema: type[Schema]) -> Schema:
     """The settings in `path`, or the defaults if there is no such file."""
     try:
-        with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-        if len(data) > MAX_FILE_BYTES:
-            raise ValueError("it is over 1 MB")
-        return schema.model_validate(_lower_keys(tomllib.loads(data.decode("utf-8-sig"))))
+        return schema.model_validate(_lower_keys(parse_toml(read_file(path, MAX_FILE_BYTES).decode("utf-8-sig"))))
     except FileNotFoundError:
         return schema()
     except ValidationError as error:
         problem = first_problem(error.errors())
     except UnicodeDecodeError:
         problem = "it is not saved as UTF-8"
-    except (OSError, ValueError, RecursionError) as error:
+    except RecursionError:
+        problem = "it is nested too deeply"
+    except (OSError, ValueError) as error:
         problem = str(error)
     raise BadInput(f"{path} cannot be used ({problem}); correct it or remove it.")
+
+
+def read_file(path: Path, max_bytes: int) -> bytes:
+    """A repository can make its file a link to a terminal or a pipe, which would be waited on for ever."""
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise ValueError("it is not a regular file")
+    if status.st_size > max_bytes:
+        raise ValueError(f"it is over {max_bytes / 1e6:g} MB")
+    return path.read_bytes()
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    """tomllib takes a kilobyte for each table, and time with the square of a dotted key's parts."""
+    if sum(map(text.count, ".,=[")) > MAX_TOML_MARKS:
+        raise ValueError(f"it holds over {MAX_TOML_MARKS:,} keys and values")
+    if _LONG_KEY.search(text):
+        raise ValueError(f"a key has over {MAX_KEY_PARTS} dotted parts")
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise ValueError(f"{error}{pasted_space(text)}") from None
+
+
+def pasted_space(text: str) -> str:
+    """To end a syntax error with. Text copied from a web page has such spaces, and no editor shows them."""
+    before, space, _ = text.partition("\xa0")
+    line = before.count("\n") + 1
+    return f"; line {line} has a no-break space" if space else ""
 
 
 def _lower_keys(table: Any) -> Any:

@@ -1,6 +1,7 @@
 """The base of every object that crosses the wire or is stored as JSON."""
 
 import hashlib
+import re
 import secrets
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
@@ -8,6 +9,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
+
+_UP_TO_A_VALUE = rb'(?:[^",[{]++|"(?:[^"\\]++|\\.)*+")*+[,[{]'
 
 
 class Model(BaseModel):
@@ -47,8 +50,16 @@ def one_line(text: str, max_chars: int) -> str:
     return clip(" ".join(text[: max_chars * 4].split()), max_chars)
 
 
+def holds_over(json: bytes, values: int) -> bool:
+    """Told without parsing, which can take thirty times the text's size. Each comma or bracket starts a value."""
+    if len(json) <= values or sum(map(json.count, b",[{")) <= values:
+        return False
+    # In UTF-16, which Python also reads as JSON, a quote's byte need not be a quote.
+    return b"\0" in json or re.match(rb"(?s)(?:%b){%d}+" % (_UP_TO_A_VALUE, values + 1), json) is not None
+
+
 def first_problem(errors: Sequence[Mapping[str, Any]]) -> str:
     """The first of pydantic's complaints, in a few words and without the offending value."""
-    field = ".".join(str(part) for part in errors[0]["loc"] if part not in ("body", "query"))
+    field = ".".join(clip(str(part), 100) for part in errors[0]["loc"] if part not in ("body", "query"))
     problem = "not a known name" if errors[0]["type"] == "extra_forbidden" else errors[0]["msg"]
     return f"{field}: {problem}" if field else problem

@@ -4,7 +4,7 @@ import pytest
 from starlette.responses import JSONResponse
 from starlette.testclient import TestClient
 
-from waggle.sidecar.auth import MAX_BODY_BYTES, Caller, Doorkeeper, Keys
+from waggle.sidecar.auth import Caller, Doorkeeper, Keys
 
 AGENT = Caller(role="agent", tool="codex", workspace_id="ours", destination="openai")
 
@@ -34,7 +34,6 @@ def test_each_credential_is_known_for_what_it_is(tmp_path, keys, call):
     assert (call(owner), call(keys.issue(AGENT, 60)), call("", "/health")) == ("owner", "agent", "anyone")
     assert (call(""), call(owner[:-1]), call(owner, Authorization=f"Basic {owner}")) == (401, 401, 401)
     assert (call(owner, Host="evil.example"), call(owner, Origin="http://localhost:1")) == (403, 403)
-    assert call(owner, **{"Content-Length": str(MAX_BODY_BYTES + 1)}) == 413
 
 
 def test_only_the_pages_shell_and_files_are_open(call):

@@ -7,11 +7,11 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Annotated, Any
 
-import yaml
 from pydantic import BeforeValidator, Field, ValidationError
 
 from waggle.config import Name, Table
 from waggle.executor import Category
+from waggle.tools import safe_yaml
 from waggle.wire import first_problem
 
 PACKAGED = Path(__file__).with_name("roles")
@@ -20,7 +20,7 @@ MAX_BYTES = 100_000
 NAMED_FIT = 1.0
 """For a category that `fit` lists without a number."""
 
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*(\n.*?)^(?:---|\.\.\.)[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
 
 
 def _listed(value: Any) -> Any:
@@ -35,7 +35,9 @@ def _fits(value: Any) -> Any:
 
 
 def _lowered(value: Any) -> Any:
-    return {str(key).strip().lower(): each for key, each in value.items()} if isinstance(value, dict) else value
+    if not isinstance(value, dict):
+        return value
+    return safe_yaml.unique((str(key).strip().lower(), each) for key, each in value.items())
 
 
 class FrontMatter(Table):
@@ -83,9 +85,7 @@ def read_persona(path: Path, tools: frozenset[str]) -> Persona:
         problem = first_problem(error.errors())
     except UnicodeDecodeError:
         problem = "it is not saved as UTF-8"
-    except yaml.MarkedYAMLError as error:
-        problem = f"line {error.problem_mark.line + 2 if error.problem_mark else '?'}: {error.problem}"
-    except (OSError, ValueError, RecursionError, yaml.YAMLError) as error:
+    except (OSError, ValueError) as error:
         problem = str(error)
     return Persona(role, problem=f"{path} cannot be used ({problem}); correct it or remove it.")
 
@@ -98,7 +98,7 @@ def _parse(role: str, text: str, tools: frozenset[str]) -> Persona:
     if not parts and re.search(r"\A\s*---|^(?i:tools|model)\s*:", text, re.MULTILINE):
         raise ValueError("its front matter must come first, between two lines of ---")
     head, body = parts.groups() if parts else ("", text)
-    traits = FrontMatter.model_validate(_lowered(yaml.safe_load(head.expandtabs(4)) or {}))
+    traits = FrontMatter.model_validate(_lowered(safe_yaml.load(head.expandtabs(4)) or {}))
     if unknown := [name for name in traits.tools if name not in tools]:
         raise ValueError(f"{unknown[0]} is not among the tools: {', '.join(sorted(tools))}")
     if not body.strip():

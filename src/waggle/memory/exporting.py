@@ -21,6 +21,8 @@ FrameId = Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]
 Label = Annotated[str, Field(max_length=5000)]
 
 PAGE = 100
+MAX_RECORD_BYTES = 4 * 2**20
+"""Room for the longest frame with every character escaped."""
 _SAMPLE_LINES = 100
 _TITLE = "# Waggle export\n"
 _OPEN, _CLOSE = "<!-- waggle ", " -->"
@@ -131,17 +133,20 @@ def _from_markdown(lines: Iterator[bytes]) -> Iterator[Exported | None]:
 
 
 def _fenced(lines: Iterator[bytes], fence: bytes, *, was_converted: bool) -> bytes | None:
-    """None if the file ends first. A carriage return is the text's own unless the whole file has them."""
-    inside: list[bytes] = []
+    """None if it is too long or never ends. A carriage return is the text's own unless the whole file has them."""
+    inside = bytearray()
     for line in lines:
         if line.rstrip() == fence:
-            content = b"".join(inside)
-            return (content.replace(b"\r\n", b"\n") if was_converted else content).removesuffix(b"\n")
-        inside.append(line)
+            content = bytes(inside.replace(b"\r\n", b"\n") if was_converted else inside).removesuffix(b"\n")
+            return content if len(inside) <= MAX_RECORD_BYTES else None
+        if len(inside) <= MAX_RECORD_BYTES:
+            inside += line
     return None
 
 
 def _parsed(record: bytes, content: Callable[[], str] | None = None) -> Exported | None:
+    if len(record) > MAX_RECORD_BYTES:
+        return None
     try:
         fields = json.loads(record)
         frame = Exported.model_validate(fields | {"content": content()} if content else fields)

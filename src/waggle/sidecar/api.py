@@ -3,6 +3,7 @@
 from fastapi import FastAPI, Request, Response
 
 from waggle import __version__
+from waggle.sidecar.bodies import Bodies
 from waggle.sidecar.explanations import EXPECTED, explain
 
 
@@ -13,11 +14,11 @@ class Api(FastAPI):
             version=__version__,
             docs_url=None,
             redoc_url=None,
-            max_body_size=max_body_bytes,
             strict_content_type=False,  # The bearer token already stops forged requests.
             telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
             exception_handlers=dict.fromkeys((*EXPECTED, Exception), _explain),
         )
+        self.add_middleware(Bodies, max_body_bytes)
 
 
 async def _explain(_: Request, error: Exception) -> Response:

@@ -8,10 +8,13 @@ from fastapi import Depends
 
 from waggle.sidecar import routes
 from waggle.sidecar.api import Api
-from waggle.sidecar.auth import MAX_BODY_BYTES, Doorkeeper
+from waggle.sidecar.auth import Doorkeeper
 from waggle.sidecar.context import owner_only
+from waggle.sidecar.pace import Pace
 from waggle.sidecar.routes.posting import SCHEMAS
 from waggle.sidecar.services import Services
+
+MAX_BODY_BYTES = 32 * 2**20
 
 
 class _Api(Api):
@@ -23,7 +26,7 @@ class _Api(Api):
 
 def create_app(services: Services, port: int) -> Doorkeeper:
     api = _Api("Waggle", MAX_BODY_BYTES)
-    api.state.services = services
+    api.state.services, api.state.pace = services, Pace()
     for found in pkgutil.iter_modules(routes.__path__, f"{routes.__name__}."):
         module = import_module(found.name)
         if hasattr(module, "router"):

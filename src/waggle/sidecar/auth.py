@@ -17,7 +17,6 @@ LINK_S = 120
 SESSION_S = 30 * 86400
 AGENT_S = 86400
 MIN_TOKEN_CHARS = 32
-MAX_BODY_BYTES = 32 * 2**20
 OPEN_PATHS = ("/health", "/")
 OPEN_FOLDERS = ("/w/", "/assets/")
 """The page's shell and its files. A browser asks for them before it can send a token, and they hold no data."""
@@ -106,8 +105,6 @@ class Doorkeeper:
         if caller is None or (caller is LINK and scope["path"] != "/api/auth/sessions"):
             error = "This needs a valid bearer token; `waggle token` prints yours."
             return JSONResponse({"error": error}, 401, {"WWW-Authenticate": "Bearer"})
-        if int(headers.get(b"content-length", 0)) > MAX_BODY_BYTES:
-            return JSONResponse({"error": f"The request is over {MAX_BODY_BYTES >> 20} MB; send it in parts."}, 413)
         scope["caller"] = caller
         return None
 

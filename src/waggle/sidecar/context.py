@@ -1,5 +1,6 @@
 """What routes ask for: the services, the caller, and the caller's environment."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import msgspec
@@ -9,6 +10,7 @@ from pydantic import Field
 from waggle.errors import Forbidden
 from waggle.executor import Env
 from waggle.sidecar.auth import Caller
+from waggle.sidecar.pace import Cost, Pace
 from waggle.sidecar.services import Services
 from waggle.wire import Model
 
@@ -25,6 +27,26 @@ async def _caller(request: Request) -> Caller:
 
 Wired = Annotated[Services, Depends(_services)]
 Calling = Annotated[Caller, Depends(_caller)]
+
+
+async def _spender(request: Request) -> Callable[[Cost], None]:
+    caller, pace, size_bytes = await _caller(request), request.app.state.pace, len(await request.body())
+
+    def spend(cost: Cost) -> None:
+        if caller.tool and caller.workspace_id:
+            pace.spend(caller.tool, caller.workspace_id, cost | {"bytes": size_bytes})
+
+    return spend
+
+
+async def _pace(request: Request) -> Pace:
+    pace: Pace = request.app.state.pace
+    return pace
+
+
+Spend = Annotated[Callable[[Cost], None], Depends(_spender)]
+"""Charges what a request adds to the calling agent's allowance. The owner has no such limit."""
+Paced = Annotated[Pace, Depends(_pace)]
 
 
 async def owner_only(caller: Calling) -> None:

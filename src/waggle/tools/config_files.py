@@ -1,12 +1,19 @@
 """Reads a tool's configuration, parsing each file once for as long as it stays the same."""
 
+import codecs
 import stat
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from waggle.config import read_file
 from waggle.errors import Conflict
+from waggle.wire import holds_over
+
+MAX_BYTES = 100_000_000
+"""Claude Code has kept what people paste in its state file."""
+MAX_VALUES = 1_000_000
 
 Table = dict[str, Any]
 Stamp = tuple[int, int, int, int] | None
@@ -38,16 +45,40 @@ def read_table(path: Path, parse: Callable[[str], object]) -> Table:
 
 @lru_cache(maxsize=64)
 def _read_table(path: Path, parse: Callable[[str], object], _version: Stamp) -> Table:
+    content = read_config(path) or b""
+    return {} if is_blank(content) else parse_config(path, content, parse)
+
+
+def read_config(path: Path) -> bytes | None:
+    """None if there is no such file."""
     try:
-        text = path.read_text(encoding="utf-8-sig")
-        content = parse(text) if text.strip() else {}
+        return read_file(path, MAX_BYTES)
+    except FileNotFoundError:
+        return None
     except OSError as error:
         raise BadConfig(path, error.strerror or "it is unreadable") from None
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise BadConfig(path, str(error)) from None
-    if not isinstance(content, dict):
+
+
+def is_blank(content: bytes) -> bool:
+    return not content.removeprefix(codecs.BOM_UTF8).strip()
+
+
+def parse_config(path: Path, content: bytes, parse: Callable[[str], object]) -> Table:
+    if holds_over(content, MAX_VALUES):
+        raise BadConfig(path, f"it holds over {MAX_VALUES:,} values")
+    try:
+        table = parse(content.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise BadConfig(path, "it is not saved as UTF-8") from None
+    except RecursionError:
+        raise BadConfig(path, "it is nested too deeply") from None
+    except ValueError as error:
+        raise BadConfig(path, str(error)) from None
+    if not isinstance(table, dict):
         raise BadConfig(path, "it does not hold an object")
-    return content
+    return table
 
 
 def subtable(table: Table, *keys: str) -> Table:

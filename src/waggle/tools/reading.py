@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from waggle.executor import Failure, FailureKind
-from waggle.tools.config_files import Table
+from waggle.tools.config_files import MAX_VALUES, Table
 from waggle.tools.probing import Program, gist
+from waggle.wire import holds_over
 
 
 def parse_record(line: bytes) -> Table | None:
     """The JSON object on `line`, if it holds one. Every string in it can be encoded."""
+    if holds_over(line, MAX_VALUES):
+        return None
     try:
         record = json.loads(line.decode(errors="replace"))
         if b"\\ud" in line or b"\\uD" in line:

@@ -4,14 +4,18 @@ import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Literal, TypeVar
 
 import msgspec
 
+from waggle.tools.config_files import MAX_VALUES
 from waggle.tools.hook_payloads import absolute
 from waggle.tools.reading import parse_record
+from waggle.wire import holds_over
+
+MAX_LINE_BYTES = 32 * 2**20
 
 Row = TypeVar("Row")
 Role = Literal["user", "assistant"]
@@ -63,7 +67,8 @@ class Transcripts:
             if path.is_file():
                 session = self.begin(path)
                 with path.open("rb") as file:
-                    yield from filter(None, (self.parse_line(line, session) for line in file))
+                    lines = iter(partial(file.readline, MAX_LINE_BYTES), b"")  # A longer one's pieces are no JSON.
+                    yield from filter(None, (self.parse_line(line, session) for line in lines))
 
 
 class Block(msgspec.Struct):
@@ -77,8 +82,16 @@ def texts_in(content: str | list[Block]) -> list[str]:
     return [content] if isinstance(content, str) else [block.text for block in content if block.type == "text"]
 
 
+def tagged(text: str, tag: str) -> str | None:
+    """What lies between the first opening of `tag` and its last closing."""
+    inside, closed, _ = text.partition(f"<{tag}>")[2].rpartition(f"</{tag}>")
+    return inside if closed else None
+
+
 def decode(decoder: msgspec.json.Decoder[Row], line: bytes) -> Row | None:
     """The row on `line`, if it is of the decoder's type."""
+    if holds_over(line, MAX_VALUES):
+        return None
     try:
         return decoder.decode(line)
     except (msgspec.ValidationError, RecursionError):

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from waggle.errors import BadInput, NotFound
 from waggle.settings import Home
+from waggle.tools.safe_yaml import MAX_CHARS
 from waggle.wire import Model, one_line
-from waggle.workflows.reading import MAX_CHARS
 from waggle.workflows.template import Template, parse
 
 _SHIPPED = Path(__file__).with_name("templates")

@@ -6,10 +6,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError, model_validator
 
+from waggle.config import ANY_CASE
 from waggle.errors import BadInput
 from waggle.executor import Access
+from waggle.tools.safe_yaml import unique
 from waggle.wire import Model, first_problem, one_line
-from waggle.workflows.reading import read_data, unique
+from waggle.workflows.reading import read_data
 
 MAX_STEPS = 50
 MAX_FILLED_CHARS = 2_000_000
@@ -18,10 +20,6 @@ STEP_FIELDS = {"access", "verify", "tools", "max_turns"}
 _PLACEHOLDER = re.compile(r"\{\{ *([\w-]+) *\}\}")
 
 Aggregation = Literal["concatenate", "last", "synthesize"]
-
-
-def _lowered(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
 
 
 def _listed(value: Any) -> Any:
@@ -35,6 +33,7 @@ def _required(value: Any) -> Any:
 Name = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100, pattern=r"^[^\x00-\x1f]*$")
 ]
+Default = Annotated[str, StringConstraints(max_length=MAX_FILLED_CHARS)]
 Names = Annotated[tuple[Name, ...], BeforeValidator(_listed), Field(max_length=100)]
 
 
@@ -58,21 +57,21 @@ class _Written(Model):
 class Step(_Written):
     name: Name
     task: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-    role: Annotated[Name, BeforeValidator(_lowered)] | None = None
+    role: Annotated[Name, ANY_CASE] | None = None
     executor: Name | None = None
     tools: Names | None = None
     depends_on: Names = ()
     context_from: Names = ()
     max_turns: Annotated[int, Field(ge=1, le=1000)] | None = None
-    access: Annotated[Access, BeforeValidator(_lowered)] = "read-only"
+    access: Annotated[Access, ANY_CASE] = "read-only"
     verify: Annotated[str, StringConstraints(min_length=1, max_length=2000, pattern=r"^[^\x00]*$")] | None = None
 
 
 class Template(_Written):
     name: Name
     description: Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)] = ""
-    aggregation: Annotated[Aggregation, BeforeValidator(_lowered)] = "concatenate"
-    inputs: Annotated[dict[Name, str | None], BeforeValidator(_required)] = {}
+    aggregation: Annotated[Aggregation, ANY_CASE] = "concatenate"
+    inputs: Annotated[dict[Name, Default | None], BeforeValidator(_required)] = {}
     """Each with its default. One without must be given."""
     steps: Annotated[list[Step], Field(min_length=1, max_length=MAX_STEPS)]
 

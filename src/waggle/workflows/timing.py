@@ -43,8 +43,8 @@ class Timing(Model):
         timing = cls(cron=_NICKNAMES.get(cron.lower(), cron), zone=zones[zone.strip().lower()])
         try:
             problem = None if next(timing.after(now()), None) else "it is never due"
-        except CronSimError as error:
-            problem = str(error).lower()
+        except (CronSimError, ValueError) as error:
+            problem = one_line(str(error).lower(), 60)
         if problem:
             raise BadInput(
                 f"{one_line(cron, 60)!r} is not a usable cron expression ({problem}); give minute, hour, day, month"

@@ -6,16 +6,25 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from waggle.errors import BadInput
 from waggle.tools.config_files import stamp
 from waggle.tools.history import zstd
+from waggle.tools.transcripts import MAX_LINE_BYTES
 
-MAX_LINE_BYTES = 32 * 2**20
+MAX_EXPANSION = 200
+"""Of a compressed file. One that is under `_BUFFER_BYTES` counts as that size."""
 TOO_LONG = b"?\n"
 """Stands for a line that is longer. No reader can parse it."""
 
 _BUFFER_BYTES = 2**17
+_LINE_COST_BYTES = 100
+"""Counted towards the expansion, since millions of empty lines take as long as millions of full ones."""
 _SAMPLE_BYTES = 4096
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+
+
+class OverExpansion(BadInput):
+    pass
 
 
 def stamp_of(path: Path) -> str:
@@ -34,14 +43,17 @@ class Lines:
         self.offset = 0
 
     def __iter__(self) -> Iterator[bytes]:
-        readline = self._file.readline
+        readline, overhead = self._file.readline, 0
         while line := readline(MAX_LINE_BYTES):
             size = len(line)
             if size == MAX_LINE_BYTES:
                 while line and not line.endswith(b"\n"):
                     size += len(line := readline(_BUFFER_BYTES))
+                    self._check_expansion(self.offset + size)
                 line = TOO_LONG if line else TOO_LONG.strip()
             self.offset += size
+            overhead += _LINE_COST_BYTES
+            self._check_expansion(self.offset + overhead)
             yield line
             if not line.endswith(b"\n"):
                 return  # What is appended from now on is the rest of that line.
@@ -61,3 +73,7 @@ class Lines:
 
     def close(self) -> None:
         self._raw.close()
+
+    def _check_expansion(self, size_bytes: int) -> None:
+        if self.is_compressed and size_bytes > MAX_EXPANSION * max(self.read_bytes, _BUFFER_BYTES):
+            raise OverExpansion(f"it unpacks to over {MAX_EXPANSION} times its size; unpack it first if that is right")

@@ -28,7 +28,7 @@ from waggle.dispatch.importing.batches import (
     Turns,
 )
 from waggle.dispatch.importing.drafts import document_prefix, excerpt, passage_notes, restored
-from waggle.dispatch.importing.files import Lines, stamp_of
+from waggle.dispatch.importing.files import Lines, OverExpansion, stamp_of
 from waggle.errors import BadInput, WaggleError
 from waggle.executor import UNKNOWN
 from waggle.memory.exporting import format_of, read_back
@@ -132,7 +132,7 @@ class Reader:
                         self._advance(lines.read_bytes)
                         self._flush()
                         chars, saved = 0, offset
-            except (EOFError, zstd.ZstdError) as error:
+            except (EOFError, zstd.ZstdError, OverExpansion) as error:
                 self._add(Problem(number, _cause(error)))
             return save(offset)
 

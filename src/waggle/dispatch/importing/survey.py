@@ -9,7 +9,7 @@ from itertools import islice, takewhile
 from pathlib import Path
 
 from waggle.dispatch.importing.batches import Form, Source
-from waggle.dispatch.importing.files import Lines
+from waggle.dispatch.importing.files import Lines, OverExpansion
 from waggle.errors import BadInput
 from waggle.executor import Env
 from waggle.memory.exporting import format_of
@@ -85,6 +85,8 @@ def _recognise(path: Path, workspace_id: str, env: Env, project: Path | None = N
         form, tool_id = _form(path)
     except OSError as error:
         raise BadInput(f"Cannot read {_shown(path)} ({error.strerror}); check its permissions.") from None
+    except OverExpansion as error:
+        raise BadInput(f"Cannot import {_shown(path)}: {error}.") from None
     except (sqlite3.Error, zstd.ZstdError, EOFError):
         raise BadInput(f"{_shown(path)} is damaged or in use; close its program, or restore it.") from None
     if form is None:

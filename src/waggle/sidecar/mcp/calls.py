@@ -12,6 +12,7 @@ from pydantic_core import core_schema
 
 from waggle.jsonrpc import Json
 from waggle.sidecar.mcp.visitors import Agent
+from waggle.sidecar.pace import Cost
 from waggle.sidecar.services import Services
 from waggle.wire import Model
 
@@ -27,6 +28,10 @@ class Call(Model):
     @abstractmethod
     def run(self, agent: Agent, services: Services) -> str:
         """What the model is told. Stored text must come through the gate."""
+
+    def cost(self) -> Cost:
+        """What it adds to the store."""
+        return {}
 
     @classmethod
     def name(cls) -> str:

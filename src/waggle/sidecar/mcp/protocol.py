@@ -11,6 +11,7 @@ from waggle.sidecar.auth import Caller
 from waggle.sidecar.explanations import explain
 from waggle.sidecar.mcp.tools import INSTRUCTIONS, TOOLS
 from waggle.sidecar.mcp.visitors import Origin, Visitor, receive
+from waggle.sidecar.pace import Pace
 from waggle.sidecar.services import Services
 from waggle.wire import clip, first_problem
 
@@ -18,7 +19,7 @@ VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 """Those that begin with `initialize`. A newer client falls back to it when `server/discover` is not found."""
 
 
-def answer(request: Json, caller: Caller, services: Services) -> Json:
+def answer(request: Json, caller: Caller, services: Services, pace: Pace) -> Json:
     params = request.get("params") or {}
 
     def visitor() -> Visitor:
@@ -36,7 +37,10 @@ def answer(request: Json, caller: Caller, services: Services) -> Json:
                 return jsonrpc.result(request["id"], {"tools": [tool.listing(projects) for tool in TOOLS.values()]})
             case "tools/call" if tool := TOOLS.get(str(params.get("name"))):
                 call = tool.model_validate(params.get("arguments") or {})
-                return jsonrpc.tool_result(request["id"], call.run(visitor().agent(call.project, services), services))
+                agent = visitor().agent(call.project, services)
+                if cost := call.cost():
+                    pace.spend(agent.tool, agent.workspace.id, cost | {"bytes": len(call.model_dump_json())})
+                return jsonrpc.tool_result(request["id"], call.run(agent, services))
             case "tools/call":
                 problem = f"There is no such tool; choose from {', '.join(TOOLS)}."
                 return jsonrpc.error(request["id"], jsonrpc.INVALID_PARAMS, problem)

@@ -5,11 +5,15 @@ from pydantic import Field
 from waggle.dispatch.mail import Outgoing
 from waggle.sidecar.mcp.calls import Call
 from waggle.sidecar.mcp.visitors import Agent
+from waggle.sidecar.pace import Cost
 from waggle.sidecar.services import Services
 
 
 class SendAgentMessage(Call, Outgoing):
     """Send a short message to the agents that are working in another project, if the user has linked the two."""
+
+    def cost(self) -> Cost:
+        return {"signals": 1}
 
     def run(self, agent: Agent, services: Services) -> str:
         return services.mailboxes.send(self, agent.tool, agent.audience)

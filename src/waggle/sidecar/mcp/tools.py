@@ -20,6 +20,7 @@ from waggle.memory.frames import Draft, Sensitivity
 from waggle.sidecar.mcp.calls import Call
 from waggle.sidecar.mcp.sharing import CheckAgentMessages, GetSkill, ListSkills, SendAgentMessage
 from waggle.sidecar.mcp.visitors import Agent
+from waggle.sidecar.pace import Cost, cost_of_signals
 from waggle.sidecar.services import Services
 from waggle.signals.protocol import SUBJECT_FIELDS, TYPE_OF, MessageType, Post, Subtype
 
@@ -70,6 +71,9 @@ class Remember(Call):
         default="normal", description="confidential: only for vendors the user allows. private: for local models only."
     )
 
+    def cost(self) -> Cost:
+        return {"notes": 1}
+
     def run(self, agent: Agent, services: Services) -> str:
         (note,) = remember_for_agent(
             services.memory,
@@ -112,6 +116,9 @@ class EmitSignal(Call):
     reference_id: str | None = Field(default=None, description="The signal that this answers or claims.")
     team_id: str | None = Field(default=None, description='"team" sends it to the user\'s team, if they allow that.')
 
+    def cost(self) -> Cost:
+        return cost_of_signals([self.subtype])
+
     def run(self, agent: Agent, services: Services) -> str:
         field = SUBJECT_FIELDS.get(self.subtype, ("topic",))[0]
         post = {
@@ -137,6 +144,9 @@ class ProposeTask(Call):
     task: str = Field(description="Complete in itself: the executor does not see this conversation.")
     executor: str | None = Field(default=None, description="A preferred executor, such as codex or claude-code.")
     access: Access = "read-only"
+
+    def cost(self) -> Cost:
+        return {"proposals": 1}
 
     def run(self, agent: Agent, services: Services) -> str:
         request = Request(

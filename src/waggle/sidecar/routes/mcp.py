@@ -6,7 +6,7 @@ import threading
 from fastapi import APIRouter, Response
 
 from waggle import jsonrpc
-from waggle.sidecar.context import Calling, Wired, WithEnv
+from waggle.sidecar.context import Calling, Paced, Wired, WithEnv
 from waggle.sidecar.mcp.protocol import answer
 from waggle.sidecar.routes.posting import Body
 from waggle.tools.mcp_commands import Action, McpCommandResult, McpCommands
@@ -24,7 +24,7 @@ class McpRequest(WithEnv):
 
 
 @shared.post("/mcp")
-def serve_mcp(body: Body, caller: Calling, services: Wired) -> Response:
+def serve_mcp(body: Body, caller: Calling, services: Wired, pace: Paced) -> Response:
     """One JSON-RPC message: MCP's Streamable HTTP, with no session and no stream."""
     try:
         message = jsonrpc.parse(body)
@@ -32,7 +32,7 @@ def serve_mcp(body: Body, caller: Calling, services: Wired) -> Response:
         return _reply(fault.reply, 400)
     if not message.keys() >= {"id", "method"}:
         return Response(status_code=202)
-    return _reply(answer(message, caller, services), 200)
+    return _reply(answer(message, caller, services, pace), 200)
 
 
 @router.post("/api/tools/mcp")

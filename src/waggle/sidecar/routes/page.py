@@ -4,6 +4,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import StreamingResponse
 
 from waggle.sidecar.context import Wired
+from waggle.sidecar.sse import EventStream
 from waggle.sidecar.web.changes import changes
 from waggle.sidecar.web.files import HEADERS, static_file
 
@@ -38,4 +39,4 @@ def screen(workspace_id: str, name: str, request: Request, services: Wired) -> R
 @router.get("/stream")
 async def stream(services: Wired) -> StreamingResponse:
     bells = [services.signals.bell, services.records.bell, services.sub_agents.bell, services.plans.bell]
-    return StreamingResponse(changes(bells), media_type="text/event-stream", headers=HEADERS)
+    return EventStream(changes(bells), headers=HEADERS)

@@ -8,7 +8,7 @@ from waggle.dispatch.delegation import Delegator, RuledProposal
 from waggle.dispatch.proposal import Proposal
 from waggle.dispatch.request import Request
 from waggle.executor import Access
-from waggle.sidecar.context import Calling, Wired, WithEnv, check_workspace
+from waggle.sidecar.context import Calling, Spend, Wired, WithEnv, check_workspace
 from waggle.sidecar.routes.runs import OneRun
 from waggle.wire import Model
 from waggle.workflows.auto.service import Explained
@@ -58,12 +58,13 @@ class WaitingProposals(Model):
 
 
 @shared.post("/api/route-proposals")
-def propose(ask: Ask, caller: Calling, services: Wired) -> RuledProposal | Proposal:
+def propose(ask: Ask, caller: Calling, services: Wired, spend: Spend) -> RuledProposal | Proposal:
     """Yours starts nothing. An agent's starts at once if a rule of auto mode takes it, as its `auto` then says."""
     check_workspace(caller, ask.workspace_id)
     request = Request.model_validate(ask.model_dump(include=set(Request.model_fields)))
     if caller.tool is None:
         return services.proposals.propose(request, ask.environment(services))
+    spend({"proposals": 1})
     # An agent picks neither the programs that are probed, nor the folder or the earlier work that is read.
     request = request.model_copy(update=dict.fromkeys(("cwd", "continues", "continues_session")))
     delegator = Delegator(caller.tool, caller.tool, caller.destination)

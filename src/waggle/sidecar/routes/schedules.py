@@ -10,6 +10,7 @@ from waggle.wire import Model
 from waggle.workflows.schedules.book import KEPT_TICKS
 from waggle.workflows.schedules.schedule import Schedule
 from waggle.workflows.schedules.service import SHOWN_TICKS, ScheduleProposal, ScheduleView
+from waggle.workflows.template import Names
 from waggle.workflows.timing import Timing
 
 router = APIRouter(tags=["schedules"])
@@ -21,6 +22,8 @@ class AskForSchedule(Work):
     cron: str = Field(max_length=500)
     zone: str | None = Field(default=None, max_length=100)
     """By default this machine's."""
+    tools: Names | None = None
+    """As a step names them, since the task becomes one."""
 
 
 class ScheduleConsent(Model):

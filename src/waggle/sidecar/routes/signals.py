@@ -9,7 +9,7 @@ from pydantic import Field
 
 from waggle.memory.terms import query_terms
 from waggle.sidecar import sse
-from waggle.sidecar.context import Calling, Wired, check_workspace, json_response
+from waggle.sidecar.context import Calling, Spend, Wired, check_workspace, json_response
 from waggle.signals.log import Activity
 from waggle.signals.protocol import Subtype
 from waggle.wire import Model, Moment
@@ -94,9 +94,10 @@ def list_feed(wanted: Annotated[FeedFilter, Query()], services: Wired) -> Respon
 
 
 @shared.post("/api/waggle/signals", status_code=201)
-def add_activity(new: NewActivity, caller: Calling, services: Wired) -> Response:
+def add_activity(new: NewActivity, caller: Calling, services: Wired, spend: Spend) -> Response:
     workspace_id = new.workspace_id or caller.workspace_id
     check_workspace(caller, workspace_id or "")
+    spend({"signals": 1})
     exposure = services.receipts.exposure(workspace_id or "", caller.destination or "")
     seq = services.signals.report(Activity(new.type, new.content, workspace_id, new.metadata), exposure)
     return json_response(services.feed.after(seq - 1, 1)[0][1], 201)

@@ -6,15 +6,13 @@ from typing import Annotated
 
 import msgspec
 
-from waggle.tools.transcripts import Block, Role, Session, Transcripts, Turn, decode, texts_in
+from waggle.tools.transcripts import Block, Role, Session, Transcripts, Turn, decode, tagged, texts_in
 
 # What the CLI itself says in the user's name.
 _NOT_TYPED = re.compile(
     r"\s*(<(task-notification|system-reminder|local-command-\w+|bash-(input|stdout|stderr)|teammate-message|channel"
     r"|ide_\w+|user-prompt-submit-hook)[ >]|\[Request interrupted by user)"
 )
-_COMMAND = re.compile(r"<command-name>(.*?)</command-name>(?:.*?<command-args>(.*)</command-args>)?", re.DOTALL)
-
 
 ELSEWHERE = "elsewhere"
 """The route of an answer that Anthropic's own API cannot have given."""
@@ -64,8 +62,10 @@ def parse_line(line: bytes, session: Session) -> Turn | None:
 
 def _as_typed(text: str) -> str:
     """A slash command is recorded as tags."""
-    found = _COMMAND.search(text) if text.startswith("<command-") else None
-    return " ".join(filter(None, found.groups())) if found else text
+    name, closed, rest = text.partition("<command-name>")[2].partition("</command-name>")
+    if not closed or not text.startswith("<command-"):
+        return text
+    return " ".join(filter(None, [name, tagged(rest, "command-args")]))
 
 
 TRANSCRIPTS = Transcripts(parse_line)

@@ -1,9 +1,9 @@
 """Codex's configuration as a run will see it: the system's, the user's and the administrator's, but no project's."""
 
-import tomllib
 from functools import reduce
 from pathlib import Path
 
+from waggle.config import parse_toml
 from waggle.executor import Env
 from waggle.tools.config_files import BadConfig, Table, read_table, subtable
 from waggle.tools.environment import home
@@ -37,7 +37,7 @@ def variants(env: Env, system_dir: Path) -> list[Table]:
 
 
 def _layers(paths: list[Path]) -> list[Table]:
-    return [read_table(path, tomllib.loads) for path in paths]
+    return [read_table(path, parse_toml) for path in paths]
 
 
 def _merged(below: Table, above: Table) -> Table:

@@ -29,7 +29,7 @@ def _conversations(db: sqlite3.Connection, path: Path) -> Iterator[Conversation]
         composer = headers.get(composer_id, {}) | (record_in(value) or {})
         if not (composer.get("isSubagent") or composer.get("subagentInfo")):
             session = Session(composer_id, _project(composer, windows), at=instant(composer.get("createdAt"), 1000))
-            version = f"{composer.get('lastUpdatedAt')} {len(value or '')}"
+            version = f"{composer.get('lastUpdatedAt')} {len(value) if isinstance(value, str | bytes) else 0}"
             yield Conversation(composer_id, version, partial(_turns, db, session, composer))
 
 
@@ -54,7 +54,7 @@ def _project(composer: Table, windows: Path) -> str:
     if folder := text_at(subtable(identifier, "uri"), "fsPath"):
         return folder
     if window := text_at(composer, "workspaceId") or text_at(identifier, "id"):
-        with suppress(OSError):
+        with suppress(OSError, ValueError):
             uri = text_at(record_in((windows / window / "workspace.json").read_bytes()) or {}, "folder") or ""
             # A remote or multi-root window has no one folder here, so its own keeps it apart from the others.
             return unquote(uri.removeprefix("file://")) if uri.startswith("file:///") else str(windows / window)

@@ -1,6 +1,5 @@
 """Reads `~/.cursor/projects/<project>/agent-transcripts/**/<session id>.jsonl`, by what others report of it."""
 
-import re
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -9,9 +8,8 @@ import msgspec
 
 from waggle.tools.config_files import text_at
 from waggle.tools.history import folder_named, instant, record_in
-from waggle.tools.transcripts import Block, Role, Session, Transcripts, Turn, decode, texts_in
+from waggle.tools.transcripts import Block, Role, Session, Transcripts, Turn, decode, tagged, texts_in
 
-_QUERY = re.compile(r"<user_query>(.*)</user_query>", re.DOTALL)
 _THOUGHT = "[REDACTED]"
 """Ends an answer, in place of the model's reasoning."""
 
@@ -50,7 +48,7 @@ def parse_line(line: bytes, session: Session) -> Turn | None:
     text = "\n".join(texts_in(row.message.content))
     if row.role == "assistant":
         return session.turn("assistant", text.rstrip().removesuffix(_THOUGHT), None)
-    return session.turn("user", query[1] if (query := _QUERY.search(text)) else text, None)
+    return session.turn("user", text if (query := tagged(text, "user_query")) is None else query, None)
 
 
 TRANSCRIPTS = Transcripts(parse_line, begin)

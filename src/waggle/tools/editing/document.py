@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol
 
-from waggle.tools.config_files import BadConfig, Table
+from waggle.tools.config_files import BadConfig, Table, is_blank, parse_config
 from waggle.tools.editing import values
 from waggle.tools.editing.tree import Keys
 from waggle.tools.editing.values import MISSING
@@ -41,17 +41,10 @@ class Document:
         self.original: Table = {}
         with contextlib.suppress(BadConfig):
             self.original = Document(path, form, original).data if original else {}
-        try:
-            text = (content or b"").decode()
-            self.has_bom = text.startswith(BOM)
-            self._text = text.removeprefix(BOM) if text.removeprefix(BOM).strip() else form.blank
-            self.data: Table = form.parse(self._text)
-        except UnicodeDecodeError:
-            raise BadConfig(path, "it is not saved as UTF-8") from None
-        except (ValueError, RecursionError) as error:
-            raise BadConfig(path, str(error)) from None
-        if not isinstance(self.data, dict):
-            raise BadConfig(path, "it does not hold an object")
+        self.has_bom = (content or b"").startswith(BOM.encode())
+        filled = content if content and not is_blank(content) else form.blank.encode()
+        self.data: Table = parse_config(path, filled, form.parse)
+        self._text = filled.decode("utf-8-sig")
 
     @property
     def is_blank(self) -> bool:

@@ -3,19 +3,10 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from waggle.tools.config_files import BadConfig
+from waggle.tools.config_files import read_config
 from waggle.tools.editing.document import Document, Format
 
-
-def read(path: Path) -> bytes | None:
-    try:
-        if path.exists() and not path.is_file():
-            raise BadConfig(path, "it is not a regular file")
-        return path.read_bytes()
-    except FileNotFoundError:
-        return None
-    except OSError as error:
-        raise BadConfig(path, error.strerror or "it is unreadable") from None
+read = read_config
 
 
 class Draft:

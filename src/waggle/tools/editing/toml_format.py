@@ -7,10 +7,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from waggle.config import parse_toml
 from waggle.tools.editing import lines, values
 from waggle.tools.editing.tree import Keys
 
 _KEY = re.compile(r"""(?:"(?:[^"\\]|\\.)*"|'[^']*'|[^"'=])+=[ \t]*""")
+
+_CLOSING = re.compile(r"""[]}]|"{3}|'{3}""")
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class Toml:
     blank = ""
 
     def parse(self, text: str) -> Any:
-        return tomllib.loads(text)
+        return parse_toml(text)
 
     def add(self, text: str, keys: Keys, value: Any) -> str:
         if inline := _assignment_over(text, keys):
@@ -69,8 +72,12 @@ class Toml:
 
 def _statements(text: str) -> Iterator[_Statement]:
     table: Keys = ()
-    start = 0
+    start = line_start = 0
     for line in re.finditer(r"\r?\n|\Z", text):
+        may_end = line_start == start or _CLOSING.search(text, line_start, line.start())
+        line_start = line.end()
+        if not may_end:
+            continue
         source = text[start : line.start()]
         try:
             content = tomllib.loads(source)

@@ -7,6 +7,7 @@ from typing import Any
 
 import yaml
 
+from waggle.tools import safe_yaml
 from waggle.tools.editing import brackets, lines
 from waggle.tools.editing.tree import Keys, Member, Node
 
@@ -18,12 +19,7 @@ class Yaml:
     blank = ""
 
     def parse(self, text: str) -> Any:
-        try:
-            content = yaml.safe_load(text)
-        except yaml.YAMLError as error:
-            # The whole error would quote the line, and the line may hold a key.
-            mark = getattr(error, "problem_mark", None)
-            raise ValueError(f"it is not valid YAML at line {mark.line + 1}" if mark else "it is not YAML") from None
+        content = safe_yaml.load(text, yaml.SafeLoader)
         return {} if content is None else content
 
     def add(self, text: str, keys: Keys, value: Any) -> str:

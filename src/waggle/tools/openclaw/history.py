@@ -17,7 +17,7 @@ from waggle.tools.openclaw.hook_setup import config_path
 from waggle.tools.openclaw.transcripts import parse_line
 from waggle.tools.plugin_history import model_address
 from waggle.tools.routes import Address
-from waggle.tools.transcripts import Session, Turn
+from waggle.tools.transcripts import MAX_LINE_BYTES, Session, Turn
 
 _NOT_PERSONAL = re.compile(r":(subagent|cron|hook|group|channel):")
 """In a session's key. The plugin leaves the same sessions alone."""
@@ -29,20 +29,25 @@ def _conversations(db: sqlite3.Connection, _: Path) -> Iterator[Conversation]:
         " (SELECT max(seq) FROM transcript_events WHERE session_id = session_windows.session_id)"
         " FROM session_windows ORDER BY created_at"
     ):
-        if not _NOT_PERSONAL.search(key):
+        if isinstance(key, str) and not _NOT_PERSONAL.search(key):
             yield Conversation(session_id, str(version), partial(_turns, db, Session(session_id)))
 
 
 def _turns(db: sqlite3.Connection, session: Session) -> Iterator[Turn | None]:
     for row in db.execute("SELECT * FROM transcript_events WHERE session_id = ? ORDER BY seq", (session.id,)):
-        try:
-            event = row["event_json"].encode() if row["event_json"] is not None else zstd.decompress(row["event_zstd"])
-        except zstd.ZstdError:
-            event = b""
+        event = row["event_json"].encode() if isinstance(row["event_json"], str) else _unpacked(row["event_zstd"])
         if turn := parse_line(event, session):
             yield turn
         elif record_in(event) is None:
             yield None
+
+
+def _unpacked(data: object) -> bytes:
+    """No JSON if it is damaged, or longer than a line may be."""
+    try:
+        return zstd.ZstdDecompressor().decompress(data, MAX_LINE_BYTES) if isinstance(data, bytes) else b""
+    except zstd.ZstdError:
+        return b""
 
 
 def _state(env: Env) -> Path:

@@ -22,7 +22,7 @@ def _conversations(db: sqlite3.Connection, _: Path) -> Iterator[Conversation]:
         " (SELECT count(*) FROM part WHERE session_id = session.id)"
         " FROM session WHERE parent_id IS NULL ORDER BY time_created"
     ):
-        yield Conversation(session_id, str(version), partial(_turns, db, Session(session_id, folder)))
+        yield Conversation(session_id, str(version), partial(_turns, db, Session(session_id, folder or "")))
 
 
 def _turns(db: sqlite3.Connection, session: Session) -> Iterator[Turn | None]:
