@@ -1,6 +1,7 @@
 """The editors change one value and no other byte, and taking an edit back is the identity."""
 
 import json
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from support.histories import write
 from waggle.errors import Conflict
 from waggle.settings import Home
 from waggle.tools.config_files import BadConfig
@@ -16,6 +18,8 @@ from waggle.tools.editing.installation import Installation
 from waggle.tools.editing.json_format import JSON, JSON5
 from waggle.tools.editing.toml_format import TOML
 from waggle.tools.editing.yaml_format import YAML
+from waggle.tools.hook_commands import HookCommands
+from waggle.tools.mcp_commands import McpCommands
 
 OURS = {"command": '/it\'s a "venv"/bin/python # é', "args": ["mcp"], "env": {"A": "1"}}
 
@@ -96,8 +100,8 @@ def as_toml(draw, data):
 FORMATS = {"json": (JSON, as_json), "json5": (JSON5, as_json5), "yaml": (YAML, as_yaml), "toml": (TOML, as_toml)}
 
 
-def saved(draw, name):
-    text = FORMATS[name][1](draw, draw(configs))
+def saved(draw, name, contents=configs):
+    text = FORMATS[name][1](draw, draw(contents))
     text = text.removesuffix(draw(st.sampled_from(["", "\n"]))).replace("\n", draw(st.sampled_from(["\n", "\r\n"])))
     return (draw(st.sampled_from(["", "\ufeff"])) + text).encode()
 
@@ -249,3 +253,35 @@ def test_a_write_that_fails_takes_back_the_earlier_ones(tmp_path):
         plan.apply()
 
     assert {each: each.read_text() for each in tmp_path.rglob("*") if each.is_file()} == {first: "{}"}
+
+
+@pytest.mark.parametrize(
+    ("tool_id", "name", "style"),
+    [
+        ("claude-code", ".claude/settings.json", "json"),
+        ("claude-code", ".claude.json", "json"),
+        ("codex", ".codex/config.toml", "toml"),
+        ("cursor", ".cursor/hooks.json", "json"),
+        ("cursor", ".cursor/mcp.json", "json"),
+        ("hermes", ".hermes/config.yaml", "yaml"),
+        ("openclaw", ".openclaw/openclaw.json", "json5"),
+        ("opencode", ".config/opencode/opencode.jsonc", "json5"),
+    ],
+)
+@settings(max_examples=3)
+@given(data=st.data(), hooks_go_first=st.booleans())
+def test_each_tools_hooks_and_server_come_and_go_without_a_trace(
+    tool_id, name, style, data, hooks_go_first, tmp_path_factory
+):
+    folder, original = tmp_path_factory.mktemp("home"), saved(data.draw, style, tables)
+    path, home = write(folder / name, original), Home(tmp_path_factory.mktemp("waggle"))
+    env = {"HOME": str(folder), "PATH": ""}
+    hooks = partial(HookCommands(tool_id, home, env).run, trust=True)
+    server = McpCommands(tool_id, home, env, None).run
+
+    assert [command("install").error for command in (hooks, server)] == [None, None]
+    assert path.read_bytes() != original
+    for command in (hooks, server) if hooks_go_first else (server, hooks):
+        assert command("uninstall").error is None
+
+    assert {each: each.read_bytes() for each in folder.rglob("*") if each.is_file()} == {path: original}
