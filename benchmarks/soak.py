@@ -20,6 +20,7 @@ from support.hooked import HookedSession
 from support.scene import start
 from support.stand_in import StandIn
 from support.user import eventually
+from waggle.config import Retention
 
 ROUNDS, EVENTS, RUNS, STREAMS = 10, 10_000, 50, 20
 SETTLED = 3
@@ -104,11 +105,11 @@ def weigh(user, pid):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--config", default="", help="for config.toml")
+    parser.add_argument("--keep-s", type=float, default=20, help="the retention of logs, receipts' text and excerpts")
     options = parser.parse_args()
     text, rounds = sentences(seed=9), []
     with scratch_user() as user, ThreadPoolExecutor(4) as pool:
-        user.configure(options.config)
+        user.configure("".join(f"retention.{name} = {options.keep_s / 86400}\n" for name in Retention.model_fields))
         StandIn(user).behave(AGENT)
         user.commit("Start")
         add_notes(user, text, 1000)
@@ -123,6 +124,11 @@ def main():
             rounds.append(weigh(user, pid))
             print(f"{number:2}  " + ", ".join(f"{value:,.0f} {name}" for name, value in rounds[-1].items()), flush=True)
         assert "Traceback" not in (user.waggle_home / "sidecar.log").read_text()
+        with contextlib.closing(sqlite3.connect(user.waggle_home / "waggle.db")) as store:
+            sql = "SELECT tbl_name, sum(pgsize) FROM dbstat JOIN sqlite_schema USING (name) GROUP BY 1 ORDER BY 2 DESC"
+            print(
+                "MB by table:", ", ".join(f"{name} {size / 1e6:.1f}" for name, size in store.execute(sql).fetchmany(8))
+            )
     for name, slack in {"MB resident": 10, "open files": 10, "threads": 5, "files": 0}.items():
         target(f"{name} gained since round {SETTLED}", rounds[-1][name] - rounds[SETTLED - 1][name], at_most=slack)
 

@@ -1,5 +1,6 @@
 """The user's `config.toml`, read afresh whenever it is needed so that an edit takes effect at once."""
 
+import math
 import re
 import stat
 import tomllib
@@ -38,6 +39,14 @@ class Runs(Table):
     unanswered_approvals: Annotated[Literal["deny", "hold"], ANY_CASE] = "deny"
     at_once: int = Field(default=4, ge=1, le=100)
     notify: bool = True
+
+
+class Retention(Table):
+    """`inf` keeps a thing for ever."""
+
+    run_log_days: float = Field(default=90, gt=0)
+    receipt_text_days: float = Field(default=365, gt=0)
+    conversation_days: float = Field(default=math.inf, gt=0)
 
 
 class Search(Table):
@@ -80,6 +89,7 @@ class Agents(Table):
 class Config(Table):
     routing: Routing = Routing()
     runs: Runs = Runs()
+    retention: Retention = Retention()
     search: Search = Search()
     destinations: dict[Name, Name] = {}
     models: dict[Name, ModelSettings] = {}

@@ -46,6 +46,7 @@ def assert_holds(old, new, where):
 @each_version
 def test_a_store_gives_back_all_that_it_held(waggle, kept):
     answers = json.loads(read(kept, "answers.json"))
+    waggle.configure("[retention]\nrun_log_days = inf\nreceipt_text_days = inf")
     (waggle.waggle_home / "waggle.db").write_bytes(read(kept, "waggle.db"))
 
     for path, text in answers["sidecar"].items():

@@ -86,4 +86,4 @@ def _describe_receipt(receipt: Json) -> Iterator[str]:
     yield "  ".join(_row(receipt))
     yield dim(f"SHA-256 {receipt['hash']}")
     yield ""
-    yield printable(receipt["text"] or "The text is gone, because one of its memories was forgotten.")
+    yield printable(receipt["text"] or "The text is gone, with a memory that was forgotten, or with age.")

@@ -15,6 +15,8 @@ from waggle.wire import Model, clip
 
 MAX_SENT_CHARS = 8000
 """No frame leaves longer than this, which also bounds the time that scanning it takes."""
+_MARGIN_CHARS = 300
+"""Scanned beyond the cut and then dropped, because no rule knows half an address."""
 
 
 @dataclass(frozen=True)
@@ -113,7 +115,9 @@ class Gate:
 
     def _cleaned(self, frame: Frame) -> Frame:
         def clean(text: str) -> str:
-            return mask_pii(self._redactor.redact(clip(text, MAX_SENT_CHARS)))
+            scanned = mask_pii(self._redactor.redact(text[: MAX_SENT_CHARS + _MARGIN_CHARS]))
+            is_cut = len(text) > MAX_SENT_CHARS + _MARGIN_CHARS
+            return clip(f"{scanned[:-_MARGIN_CHARS]}…" if is_cut else scanned, MAX_SENT_CHARS)
 
         title = frame.title and clean(frame.title)
         return frame.model_copy(update={"content": clean(frame.content), "title": title})

@@ -22,6 +22,8 @@ def _destination(name: str) -> str:
     """A rule that names no destination would look like protection and give none."""
     if name in load_tools() and not load_tools()[name].is_destination:
         raise ValueError(f"{name} is a tool, and `waggle executors` shows the destination that it sends to")
+    if "," in name:
+        raise ValueError("give each destination by itself, with no comma in it")
     return destination_of_host(name)
 
 

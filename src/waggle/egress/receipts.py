@@ -30,7 +30,7 @@ class Receipt(Model):
     run_id: str | None
     link: str
     text: str | None
-    """What was sent. None once one of its frames is forgotten."""
+    """What was sent. None once one of its frames is forgotten, or it is older than is kept."""
 
 
 class Verdict(Model):

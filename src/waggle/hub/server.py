@@ -21,6 +21,7 @@ from waggle.hub.context import Stored
 from waggle.hub.database import Database, migrate
 from waggle.hub.tails import Tails
 from waggle.sidecar.api import Api
+from waggle.sidecar.connections import BoundedConnection
 from waggle.sidecar.explanations import explain
 from waggle.signals.log import RETENTION
 from waggle.store import to_micros
@@ -69,6 +70,7 @@ async def _serve(db: Database, listener: socket.socket, lease: timedelta) -> Non
         api.include_router(module.router, prefix="/v1")
     config = uvicorn.Config(
         api,
+        http=BoundedConnection,
         ws="none",
         lifespan="off",
         log_config=None,

@@ -1,6 +1,9 @@
 """FastAPI as the sidecar and the hub both want it."""
 
+import warnings
+
 from fastapi import FastAPI, Request, Response
+from pydantic.warnings import UnsupportedFieldAttributeWarning
 
 from waggle import __version__
 from waggle.sidecar.bodies import Bodies
@@ -18,6 +21,8 @@ class Api(FastAPI):
             telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
             exception_handlers=dict.fromkeys((*EXPECTED, Exception), _explain),
         )
+        # FastAPI silences this one of its own making, but not for a schema that is built on first use.
+        warnings.simplefilter("ignore", UnsupportedFieldAttributeWarning)
         self.add_middleware(Bodies, max_body_bytes)
 
 

@@ -14,6 +14,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from waggle.dispatch.responses import acknowledgement
 from waggle.dispatch.signals import MERELY_RECORDED, Dispatcher, Sender
 from waggle.sidecar.auth import Doorkeeper
+from waggle.sidecar.connections import BoundedConnection
 from waggle.signals.protocol import Dispatched, Post
 
 PATH = b"/api/waggle-dance/signal"
@@ -65,7 +66,7 @@ class Lane:
                 connection.answer(_encode(Dispatched(True, acknowledgement(message), message)))
 
 
-class Connection(HttpToolsProtocol):
+class Connection(BoundedConnection):
     lane: ClassVar[Lane]
     _body: bytes | None = None
     """Set from the end of an express request's headers until it is answered."""

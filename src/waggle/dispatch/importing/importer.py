@@ -22,11 +22,12 @@ from waggle.dispatch.importing.filing import Filing, Tally, bookmark_owner
 from waggle.dispatch.importing.notes import Notes
 from waggle.dispatch.importing.reports import Finding, Progress, Report, Share, Unread
 from waggle.dispatch.importing.survey import files_at, tools_files
-from waggle.dispatch.importing.worker import read_in_worker
+from waggle.dispatch.importing.worker import read
 from waggle.egress.policy import Policies
 from waggle.errors import BadInput, NotFound, WaggleError
 from waggle.executor import Env
 from waggle.memory import Memory
+from waggle.scan.secrets import Redactor
 from waggle.settings import Home
 from waggle.signals.log import Activity, SignalLog
 from waggle.store import Store
@@ -59,6 +60,7 @@ class Importer:
         home: Home,
         store: Store,
         memory: Memory,
+        redactor: Redactor,
         policies: Policies,
         signals: SignalLog,
         config: Callable[[], Config],
@@ -66,6 +68,7 @@ class Importer:
         self._home = home
         self._store = store
         self._memory = memory
+        self._redactor = redactor
         self._policies = policies
         self._signals = signals
         self._config = config
@@ -172,7 +175,7 @@ class Importer:
         filing = Filing(self._store, self._memory.shelf, attribution, sources, tally)
         total_bytes, signal_seq = sum(source.size for source in sources), self._store.last_seq("signals")
         with (
-            closing(read_in_worker(Read(sources, dict(env), destinations), self._home.cache)) as batches,
+            closing(read(Read(sources, dict(env), destinations), self._redactor, self._home.cache)) as batches,
             ThreadPoolExecutor(1) as aside,
             self._memory.shelf.in_bulk(),
             self._memory.meanings.paused() if total_bytes > LARGE_BYTES else nullcontext(),

@@ -3,7 +3,7 @@
 import signal
 import subprocess
 import sys
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
@@ -15,10 +15,21 @@ from waggle.dispatch.importing.reading import Reader
 from waggle.errors import Unavailable
 from waggle.scan.secrets import Redactor
 
+SMALL_BYTES = 2**18
 _BATCHES = msgpack.Decoder(Batch)
 
 
-def read_in_worker(job: Read, cache: Path) -> Generator[Batch, None, None]:
+def read(job: Read, redactor: Redactor, cache: Path) -> Generator[Batch, None, None]:
+    """A few documents are read here, in less time than a worker takes to start."""
+    if all(each.form == "document" for each in job.sources) and sum(each.size for each in job.sources) < SMALL_BYTES:
+        encoded: list[bytes] = []
+        _work(msgpack.encode(job), redactor, encoded.append)
+        yield from map(_BATCHES.decode, encoded)
+    else:
+        yield from _read_in_worker(job, cache)
+
+
+def _read_in_worker(job: Read, cache: Path) -> Generator[Batch, None, None]:
     """The worker prepares the next batch while the caller stores this one, and no more."""
     ours, theirs = Pipe()
     with theirs:
@@ -36,12 +47,12 @@ def read_in_worker(job: Read, cache: Path) -> Generator[Batch, None, None]:
         process.wait()
 
 
-def _work(sidecar: Connection, redactor: Redactor) -> None:
-    job = msgpack.decode(sidecar.recv_bytes(), type=Read)
-    Reader(job, redactor, lambda batch: sidecar.send_bytes(msgpack.encode(batch))).read()
+def _work(job: bytes, redactor: Redactor, send: Callable[[bytes], None]) -> None:
+    Reader(msgpack.decode(job, type=Read), redactor, lambda batch: send(msgpack.encode(batch))).read()
 
 
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     with suppress(EOFError, ConnectionError):
-        _work(Connection(sys.stdin.fileno()), Redactor(Path(sys.argv[1])))
+        sidecar = Connection(sys.stdin.fileno())
+        _work(sidecar.recv_bytes(), Redactor(Path(sys.argv[1])), sidecar.send_bytes)

@@ -11,7 +11,7 @@ from waggle.egress.gate import Withheld
 from waggle.errors import BadInput
 from waggle.memory.frames import Draft, Frame, Kind, Sensitivity
 from waggle.memory.workspaces import Workspace, WorkspaceName
-from waggle.sidecar.context import Calling, Wired, check_workspace
+from waggle.sidecar.context import Calling, Spend, Wired, check_workspace
 from waggle.wire import Model, Moment
 
 router, shared = APIRouter(tags=["memory"]), APIRouter(tags=["memory"])
@@ -79,8 +79,9 @@ def list_workspaces(services: Wired) -> dict[str, list[Workspace]]:
 
 
 @shared.post("/api/memory/frames", status_code=201)
-def add_frames(new: NewFrames, caller: Calling, services: Wired) -> Frames:
+def add_frames(new: NewFrames, caller: Calling, services: Wired, spend: Spend) -> Frames:
     check_workspace(caller, new.workspace_id)
+    spend({"notes": len(new.frames)})
     memory, workspace_id = services.memory, new.workspace_id
     drafts = [frame.draft() for frame in new.frames]
     if caller.tool and caller.destination:

@@ -8,7 +8,8 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 
 from waggle.dispatch.signals import Sender
 from waggle.errors import TooLarge
-from waggle.sidecar.context import Calling, Wired, json_response
+from waggle.sidecar.context import Calling, Spend, Wired, json_response
+from waggle.sidecar.pace import cost_of_signals
 from waggle.signals.protocol import Batch, Dispatched, Post
 
 shared = APIRouter(tags=["signals"])
@@ -47,17 +48,20 @@ def _documented(request: dict[str, Any], response: dict[str, Any]) -> dict[str, 
 
 
 @shared.post("/api/waggle-dance/signal", status_code=201, openapi_extra=_documented(_POST, _DISPATCHED))
-def post_signal(body: Body, sender: Sending, services: Wired) -> Response:
-    (message,) = services.dispatcher.record([msgspec.json.decode(body, type=Post)], sender)
+def post_signal(body: Body, sender: Sending, services: Wired, spend: Spend) -> Response:
+    post = msgspec.json.decode(body, type=Post)
+    spend(cost_of_signals([post.subtype]))
+    (message,) = services.dispatcher.record([post], sender)
     return json_response(Dispatched(True, services.responder.respond(message, sender), message), 201)
 
 
 @shared.post("/api/waggle-dance/signals", status_code=201, openapi_extra=_documented(_BATCH, {}))
-def post_signals(body: Body, sender: Sending, services: Wired) -> dict[str, int]:
+def post_signals(body: Body, sender: Sending, services: Wired, spend: Spend) -> dict[str, int]:
     """All or none. A batch brings no answers back, but it still delegates."""
     posts = msgspec.json.decode(body, type=Batch).signals
     if len(posts) > MAX_BATCH:
         raise TooLarge(f"A batch holds at most {MAX_BATCH:,} signals; send it in parts.")
+    spend(cost_of_signals(post.subtype for post in posts))
     for message in services.dispatcher.record(posts, sender):
         if message.subtype == "task_delegation":
             services.responder.respond(message, sender)

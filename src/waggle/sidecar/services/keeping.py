@@ -6,6 +6,7 @@ from waggle.config import Config, read_toml
 from waggle.dispatch.amending import Amending
 from waggle.dispatch.erasure import Erasure
 from waggle.dispatch.importing.importer import Importer
+from waggle.dispatch.retention import Retention
 from waggle.egress.gate import Gate
 from waggle.egress.policy import Policies
 from waggle.egress.recall import Recall
@@ -41,7 +42,7 @@ class Keeping:
         self.conflicts = Conflicts(store, memory.shelf, memory.search)
         self.amending = Amending(store, memory.shelf, self.curation, self.conflicts, self.records)
         self.erasure = Erasure(store, memory.shelf, self.records)
-        self.importer = Importer(home, store, memory, self.policies, self.signals, self.config)
+        self.importer = Importer(home, store, memory, self.redactor, self.policies, self.signals, self.config)
         memory.shelf.on_superseded.append(self.amending.retire_stale_results)
         memory.shelf.on_added.append(lambda _: self.conflicts.check_new())
         memory.shelf.on_noted.append(self._report_note)
@@ -54,6 +55,7 @@ class Keeping:
         threading.Thread(target=self.redactor.warm, name="secret-rules", daemon=True).start()
         self.memory.start()
         self.importer.resume()
+        Retention(self.store, self.memory.shelf, self.config).start()
 
     def _report_note(self, note: Frame, count: int) -> None:
         text = one_line(note.content, 240) + (f" (and {count - 1:,} more)" if count > 1 else "")
