@@ -129,7 +129,7 @@ def sets_up_for_two_clients(me):
 
     assert BANKS_RULE not in me.chats("codex", "may the service log account numbers?", me.bank)
     assert "denies openai" in me.types("run 'review the ledger' --executor codex --yes", me.bank, expect=1)
-    assert "denies openai" in me.types("launch codex", me.bank, expect=1)
+    assert "denies openai" in me.types("launch codex --version", me.bank)
 
 
 def hits_a_limit_in_mid_refactor(me):
@@ -185,7 +185,7 @@ def finds_out_what_a_reboot_did(me):
     assert "RATE = 20" in me.types(f"runs diff {tax}")
     assert "completed, verified" in me.types(f"runs resume {tax} --yes")
     me.types(f"schedule run {id_beside(morning, 'missed .* Review the commits')}")
-    me.types("runs apply --yes")
+    me.answers("runs apply", "y")
     assert (me.shop / "tax.py").read_text() == "RATE = 20\n"
     assert not re.search("tax module|Review the commits", me.types("runs"))
 

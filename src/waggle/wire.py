@@ -64,4 +64,5 @@ def first_problem(errors: Sequence[Mapping[str, Any]]) -> str:
     """The first of pydantic's complaints, in a few words and without the offending value."""
     field = ".".join(clip(str(part), 100) for part in errors[0]["loc"] if part not in ("body", "query"))
     problem = "not a known name" if errors[0]["type"] == "extra_forbidden" else errors[0]["msg"]
+    problem = problem.removeprefix("Value error, ")
     return f"{field}: {problem}" if field else problem

@@ -36,6 +36,9 @@ def test_an_attachment_goes_to_the_next_executor_but_not_again_to_its_own_sessio
         model.play(Say())
         waggle("handoff", waggle.json("runs", "show")["id"], "--to", "persona:reviewer", "--yes")
     assert "attached line" in model.received
+    assert [each["text"] for each in waggle.json("receipts")["receipts"] if each["path"] == "attachment"] == [
+        "+ the attached line"
+    ]
 
 
 def test_a_result_is_retired_with_the_note_that_it_repeats(waggle, claude):

@@ -36,7 +36,7 @@ def test_an_interrupted_run_is_over_once_it_is_asked_again_or_its_work_is_discar
     eventually(lambda: len(claude.starts) == 2)
     waggle.kill_sidecar()
     assert loose(waggle) == {"cutOff": [edit, question]}
-    assert "give the id of one" in waggle.refusal("handoff", "--to", "claude-code", "--yes")
+    assert "give the RUN_ID" in waggle.refusal("handoff", "--to", "claude-code", "--yes")
 
     claude.behave("finish()")
     waggle(*TASK)
@@ -52,8 +52,12 @@ def test_a_later_question_does_not_hide_changes_nor_get_them_discarded_unseen(wa
 
     assert loose(waggle) == {"unsettled": [writer]}
     assert "fix the billing export" in waggle("runs", "worktrees").stdout
-    assert "was read-only" in waggle.refusal("runs", "discard", "--yes")
-    waggle("runs", "apply", "--yes")
+    for unseen in ("discard", "apply"):
+        assert "was read-only" in waggle.refusal("runs", unseen, "--yes")
+    with waggle.terminal("runs", "apply") as terminal:
+        terminal.expect("Apply this")
+        terminal.sendline("y")
+        terminal.expect("Applied")
     assert (waggle.project / "new.txt").read_text() == "new\n"
 
 
@@ -65,11 +69,25 @@ def test_a_run_cut_off_since_the_last_session_is_offered_for_a_handoff(waggle, c
 
     assert f"For run {limited[:8]}" in waggle("handoff", "--to", "claude-code", expect=1).stderr
     claude.behave("finish()")
-    with waggle.terminal("handoff", "--to", "claude-code", "--yes") as terminal:
+    with waggle.terminal("handoff", "--to", "claude-code") as terminal:
         terminal.expect("Which one")
         terminal.sendline("1")
+        terminal.expect("Run on")
+        terminal.sendline("y")
         terminal.expect("completed")
     assert waggle.json("runs", "show")["continues"] == limited
+
+
+def test_launching_a_tool_whose_vendor_is_denied_asks_first(waggle, claude):
+    waggle("token")
+    waggle.configure("misspelt = true")
+    waggle("policy", "deny", "anthropic")
+    waggle.configure()
+
+    with waggle.terminal("launch", "claude-code", "--version") as terminal:
+        terminal.expect("This workspace denies anthropic.*all the same")
+        terminal.sendline("n")
+        assert "Claude Code)" not in terminal.read()
 
 
 def test_runs_and_receipts_of_every_workspace_say_whose_they_are(waggle, claude):

@@ -63,7 +63,7 @@ def apply(run_id: str | None, yes: bool, as_json: bool) -> None:
     On a conflict nothing is changed.
     """
     client = Client(timeout_s=PATIENCE_S)
-    path = run_path(client, run_id or latest_writer(client))
+    path = run_path(client, run_id or latest_writer(client, yes))
     changes = client.get(f"{path}/diff")
     checkout = styled(changes["worktree"]["site"]["checkout"])
     if changes["files"]:
@@ -80,7 +80,7 @@ def apply(run_id: str | None, yes: bool, as_json: bool) -> None:
 def discard(run_id: str | None, yes: bool, as_json: bool) -> None:
     """Throw away a run's changes, with its worktree."""
     client = Client(timeout_s=PATIENCE_S)
-    path = run_path(client, run_id or (None if yes else latest_writer(client)))  # Unseen, it reaches no further back.
+    path = run_path(client, run_id or latest_writer(client, yes))
     with contextlib.suppress(Conflict):  # A worktree that cannot be read can still be discarded.
         say(*_describe_files(client.get(f"{path}/diff")))
     need_consent("Discard the run's work for good?", yes)

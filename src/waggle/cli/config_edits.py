@@ -1,11 +1,12 @@
 """Showing an edit to a tool's configuration."""
 
 import os
+import re
 from collections.abc import Iterator
 
 import click
 
-from waggle.cli.terminal import printable, say, styled
+from waggle.cli.terminal import dim, printable, say, styled
 from waggle.client import Json
 
 
@@ -30,6 +31,16 @@ def is_agents_shell() -> bool:
 def diff_lines(diff: str) -> list[str]:
     colours = {"+": "green", "-": "red", "@": "cyan"}
     return [click.style(line, fg=colours.get(line[:1])) for line in printable(diff).splitlines()]
+
+
+def summary_lines(diff: str, command: str) -> list[str]:
+    """For set-up, where the diffs of every tool would scroll the questions off the screen."""
+    files = re.findall(r"^\+\+\+ (.+)", diff, re.MULTILINE)
+    return [
+        "",
+        *(styled(f"Waggle would add to {file}") for file in files),
+        dim(f"`{command} --dry-run` shows the diff."),
+    ]
 
 
 def warn(result: Json) -> None:

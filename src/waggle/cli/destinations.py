@@ -8,7 +8,10 @@ from waggle.errors import BadInput
 
 def destinations_in_use(client: Client) -> dict[str, str]:
     """By executor, for those that are set up."""
-    return {each["id"]: each["destination"] for each in probe_executors(client)["executors"] if each["installed"]}
+    try:
+        return {each["id"]: each["destination"] for each in probe_executors(client)["executors"] if each["installed"]}
+    except BadInput:  # A mistake in config.toml must not keep a destination from being denied.
+        return {}
 
 
 def check_not_an_executor(name: str, in_use: dict[str, str]) -> None:

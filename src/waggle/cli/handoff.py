@@ -48,7 +48,7 @@ def handoff(
         raise click.UsageError("--session and --write are for your own session; a run keeps the access that it had.")
     client = Client()
     if not (run_id or session):
-        run_id, session = _latest_work(client, may_be_run=not write)
+        run_id, session = _latest_work(client, may_be_run=not write, yes=yes)
     if run_id:
         carry_out(client, _propose_for_run(client, run_id, to), as_json, yes, detach)
         return
@@ -78,13 +78,13 @@ def _propose_for_run(client: Client, run_id: str, to: str) -> Json:
     return client.post(f"{path}/continuation", {"executorId": to, "env": environment()})
 
 
-def _latest_work(client: Client, *, may_be_run: bool) -> tuple[str | None, str | None]:
+def _latest_work(client: Client, *, may_be_run: bool, yes: bool) -> tuple[str | None, str | None]:
     """The id of a run, or else of a session. A run is on offer if it was cut off after the last session went quiet."""
     sessions = client.get(client.workspace_path("sessions"))["sessions"]
     cut_off = client.get("/api/overview", workspaceId=client.workspace["id"])["cutOff"] if may_be_run else []
     runs = [run for run in cut_off if not sessions or run["endedAt"] > sessions[0]["activeAt"]]
-    if runs and sessions and not has_terminal():
-        say(f"This takes your own session. For run {runs[0]['id'][:8]}, which was cut off since, give its id.")
+    if runs and (yes or not has_terminal()):  # A run may write, which nobody has agreed to unseen.
+        say(f"This takes your own session. For run {runs[0]['id'][:8]}, which was cut off, give its id.")
         runs = []
     offers = [*((run["id"], None) for run in runs), *((None, each["id"]) for each in sessions)]
     if not offers:
@@ -94,8 +94,6 @@ def _latest_work(client: Client, *, may_be_run: bool) -> tuple[str | None, str |
     rows = [_row(run["executorId"], run["endedAt"], f"run {run['id'][:8]}", run["task"]) for run in runs]
     rows += [_row(each["tool"], each["activeAt"], each["id"], each["lastPrompt"]) for each in sessions]
     chosen = pick("Which one?" if runs else "Which session?", rows) if len(offers) > 1 else 0
-    if chosen is None and runs:
-        raise Conflict("Several runs were cut off here lately; give the id of one of those above.")
     if chosen is None:
         raise Conflict("Several sessions were active here lately; choose one of those above with --session ID.")
     return offers[chosen]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from waggle.cli.config_edits import describe_change, diff_lines, dry_run_option, tool_argument, warn
+from waggle.cli.config_edits import describe_change, diff_lines, dry_run_option, summary_lines, tool_argument, warn
 from waggle.cli.terminal import (
     ask,
     bold,
@@ -66,6 +66,8 @@ def _add_command(action: "Action") -> None:
         if as_json or result["ok"] or action == "verify":
             show(result, as_json, _describe_state if action == "verify" else describe_change)
         warn(result)
+        if action == "install" and result["ok"] and Home().paused.exists():
+            say(styled("Hooks do nothing until `waggle up`.", fg="yellow"))
         if not result["ok"]:
             raise WaggleError(result["error"])
 
@@ -99,7 +101,7 @@ class _Declined(Exception):
 
 def _offer(commands: "HookCommands", yes: bool) -> bool:
     def confirm(plan: "Plan") -> None:
-        say(*diff_lines(plan.diff), _disclosure(commands))
+        say(*summary_lines(plan.diff, f"waggle hooks install {commands.tool.id}"), _disclosure(commands))
         if not yes and ask(f"Install the hooks in {commands.tool.name}? [y/N]") not in ("y", "yes"):
             raise _Declined
 

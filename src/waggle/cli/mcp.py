@@ -10,7 +10,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from waggle.cli.config_edits import describe_change, diff_lines, dry_run_option, is_agents_shell, tool_argument, warn
+from waggle.cli.config_edits import (
+    describe_change,
+    diff_lines,
+    dry_run_option,
+    is_agents_shell,
+    summary_lines,
+    tool_argument,
+    warn,
+)
 from waggle.cli.terminal import ask, has_terminal, json_option, need_consent, say, show, styled, yes_option
 from waggle.client import Client
 from waggle.errors import Forbidden, WaggleError
@@ -87,7 +95,7 @@ def offer_mcp(tool_id: str) -> None:
     commands = McpCommands(tool_id, Home(), os.environ, _project())
     if not (diff := commands.run("install", dry_run=True).diff):
         return
-    say(*diff_lines(diff), styled(" ".join(_disclosure(commands))))
+    say(*summary_lines(diff, f"waggle mcp install {tool_id}"), styled(" ".join(_disclosure(commands))))
     if ask(f"Register the MCP server in {commands.tool.name} too? [y/N]") in ("y", "yes"):
         result = commands.run("install")
         say(styled(result.error or result.stdout))
@@ -110,7 +118,7 @@ def repair_mcp(yes: bool) -> None:
 
 
 def _project() -> Path:
-    from waggle.memory.workspaces import locate
+    from waggle.memory.places import locate
 
     return locate(Client().folder).root
 

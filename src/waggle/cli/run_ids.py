@@ -24,8 +24,10 @@ def run_path(client: Client, run_id: str | None) -> str:
     return f"/api/runs/{segment(run_id)}"
 
 
-def latest_writer(client: Client) -> str | None:
-    """The latest run here that had leave to write. A question asked since, or a nightly review, does not hide it."""
+def latest_writer(client: Client, yes: bool = False) -> str | None:
+    """The latest run here that had leave to write, if a person is there to see which. For a script, None."""
+    if yes or not has_terminal():
+        return None
     found = next((run for run in latest_runs(client, SEARCHED)["runs"] if run["access"] != "read-only"), None)
     if found:
         say(dim(f"Run {found['id'][:8]} · {found['executorId']} · {shorten(found['task'], 100)}"))

@@ -9,18 +9,22 @@ from collections.abc import Iterator
 import click
 
 from waggle import __version__
+from waggle.cli.config_edits import is_agents_shell
 from waggle.cli.overview import describe_overview, workspace_names
 from waggle.cli.terminal import count, json_option, say, show
 from waggle.client import Client, Json, launcher
+from waggle.errors import Forbidden
 from waggle.settings import Home
 
 
 @click.command()
 def down() -> None:
     """Stop the sidecar; runs under way are interrupted."""
+    if is_agents_shell():
+        raise Forbidden("An agent cannot do this; ask the user to do it from their own terminal.")
     client = Client(autostart=False)
     token = client.token if client.finds_sidecar() else None
-    if client.home.path.exists() and not (token and client.is_agent):
+    if client.home.path.exists():
         client.home.paused.touch()  # first, or a hook could start it again
     stopped = launcher.stop(client.home, token)
     say(f"Waggle {'has stopped' if stopped else 'was not running'}. Hooks do nothing until `waggle up`.")
@@ -73,8 +77,9 @@ def current_status(client: Client) -> Json:
 
 def describe_standing(client: Client, status: Json) -> Iterator[str]:
     yield from describe_status(status)
-    if status["running"] and not client.is_agent:
-        yield from describe_overview(client.get("/api/overview"), workspace_names(client))
+    if status["running"]:
+        with contextlib.suppress(Forbidden):  # An agent is not told.
+            yield from describe_overview(client.get("/api/overview"), workspace_names(client))
 
 
 def describe_status(status: Json) -> Iterator[str]:

@@ -7,7 +7,19 @@ from collections.abc import Iterator
 import click
 
 from waggle.cli.destinations import destinations_in_use
-from waggle.cli.terminal import bold, dim, json_option, need_consent, say, show, styled, table, when, yes_option
+from waggle.cli.terminal import (
+    bold,
+    dim,
+    has_terminal,
+    json_option,
+    need_consent,
+    say,
+    show,
+    styled,
+    table,
+    when,
+    yes_option,
+)
 from waggle.client import Client, Json, environment
 from waggle.errors import WaggleError
 
@@ -53,7 +65,7 @@ def launch(tool: str, args: tuple[str, ...], yes: bool, as_json: bool) -> None:
     """Start a tool in this workspace.
 
     A terminal tool takes over this terminal, and a desktop app is detached. All that follows TOOL is passed to it.
-    It asks first if this workspace denies the tool's destination.
+    At a terminal it asks first if this workspace denies the tool's destination.
     """
     client = Client()
     _check_not_denied(client, tool, yes)
@@ -75,9 +87,13 @@ def _check_not_denied(client: Client, tool: str, yes: bool) -> None:
     """Waggle cannot contain a tool that it only launches, so the most that it can do is to ask."""
     rules = client.get(client.workspace_path("policy"))
     denied = {*rules["denied"], *rules["deniedByRepository"], *rules["team"]["denied"]}
-    if denied and (place := destinations_in_use(client).get(tool)) in denied:
+    only = rules["team"]["only"]
+    if not denied and only is None:
+        return
+    place = destinations_in_use(client).get(tool, tool)  # An editor with a service of its own goes by its name.
+    if place in denied or (only is not None and place not in (*only, "local")):
         say(styled(f"This workspace denies {place}, and {tool} would send it whatever it reads here.", fg="yellow"))
-        need_consent("Start it all the same?", yes)
+        need_consent("Start it all the same?", yes or not has_terminal())
 
 
 def _become(program: str, args: list[str], variables: dict[str, str]) -> None:

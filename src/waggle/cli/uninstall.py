@@ -51,7 +51,7 @@ def uninstall(purge: bool, patches: Path, yes: bool, dry_run: bool, as_json: boo
             if outcomes and not yes:
                 say(*_describe_plan(outcomes))
                 need_consent("Uninstall Waggle?", yes)
-            outcomes = list(job.carry_out())
+            outcomes = list(job.carry_out()) if outcomes or yes else []
     except OSError as error:
         raise Conflict(f"Cannot use {error.filename} ({error.strerror}); correct that and run this again.") from None
 

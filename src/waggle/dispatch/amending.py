@@ -62,10 +62,9 @@ class Amending:
     def retire_stale_results(self, old: Frame, new: Draft, new_id: str) -> None:
         """A result goes with a note that its run was given, if it repeats a word that the note's successor dropped."""
         dropped = _words(old.content) - _words(new.content)
-        for run in self.records.briefed_with(old.workspace_id, old.id):
-            for note in self.shelf.get(self.records.notes_of(run)):
-                if not note.superseded_by and dropped & _words(note.content.partition("Result: ")[2]):
-                    self.store.change("UPDATE frames SET superseded_by = ? WHERE id = ?", new_id, note.id)
+        for note in self.shelf.get(self.records.notes_from(old.workspace_id, old.id)):
+            if not note.superseded_by and dropped & _words(note.content.partition("Result: ")[2]):
+                self.store.change("UPDATE frames SET superseded_by = ? WHERE id = ?", new_id, note.id)
 
     def _tighten_what_derives_from(self, frame: Frame, sensitivity: Sensitivity) -> None:
         """A result is as sensitive as its inputs, also when an input turns out to be more so than was thought."""

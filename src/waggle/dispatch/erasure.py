@@ -117,8 +117,7 @@ class Erasure:
 
     def _results_repeating(self, frame: Frame) -> list[Frame]:
         """They would take its words into the next brief."""
-        runs, trace = self.records.briefed_with(frame.workspace_id, frame.id), _trace(frame)
-        notes = self.shelf.get([note_id for run in runs for note_id in self.records.notes_of(run)])
+        notes, trace = self.shelf.get(self.records.notes_from(frame.workspace_id, frame.id)), _trace(frame)
         return [note for note in notes if trace and trace in note.content]
 
     def _scrub_files(self) -> None:

@@ -21,7 +21,7 @@ from waggle.executor import Env
 from waggle.memory import Memory
 from waggle.memory.curation import pinned_notes
 from waggle.memory.frames import Frame
-from waggle.memory.workspaces import Place
+from waggle.memory.places import Place
 from waggle.routing.classify import classify
 from waggle.routing.decisions import Inputs
 from waggle.routing.gates import Candidate, Task

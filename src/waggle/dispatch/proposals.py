@@ -19,7 +19,7 @@ from waggle.egress.upstream import write_upstream
 from waggle.errors import Conflict
 from waggle.executor import Env, Job, Readiness
 from waggle.memory import Memory
-from waggle.memory.frames import Frame, strictest
+from waggle.memory.frames import Frame, as_frame, strictest
 from waggle.routing.gates import rejections
 from waggle.routing.registry import Registry
 from waggle.runs.lifecycle import Correction, Run, Starter
@@ -128,6 +128,9 @@ class Proposals:
             if terms.handoff:
                 _check_still_fit(terms.handoff, handoff_now, audience)
                 self.gate.record(write_handoff(terms.handoff), terms.handoff, audience, "handoff", run.id)
+            if earlier and request.attachment_is_earlier and (text := terms.attachment(request)) and terms.briefed:
+                stored = as_frame(earlier.route_decision_id, plan.workspace_id, text, "attachment", request.privacy)
+                self.gate.record(text, [stored], audience, "attachment", run.id)
             if terms.upstream:
                 self.gate.record(write_upstream(terms.upstream), terms.upstream, audience, "workflow", run.id)
             if claim:

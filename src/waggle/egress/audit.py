@@ -2,12 +2,15 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 
 from waggle.egress.receipts import Receipt
 
-COLUMNS = ("at", "destination", "path", "workspaceId", "frameIds", "sensitivity", "runId", "id", "hash", "link", "text")
+COLUMNS = (
+    *("at", "destination", "path", "workspaceId", "frameIds", "sensitivity", "runId", "id", "hash", "link", "text"),
+    "workspace",
+)
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
@@ -18,9 +21,10 @@ def as_json(receipts: Iterable[Receipt]) -> Iterator[str]:
     yield "]}\n"
 
 
-def as_csv(receipts: Iterable[Receipt]) -> Iterator[str]:
+def as_csv(receipts: Iterable[Receipt], names: Mapping[str, str]) -> Iterator[str]:
+    """`names` are those of the workspaces, whose ids tell a reader nothing."""
     yield "\ufeff"  # Without it Excel does not read UTF-8.
-    records = (receipt.model_dump(mode="json") for receipt in receipts)
+    records = (each.model_dump(mode="json") | {"workspace": names.get(each.workspace_id)} for each in receipts)
     for row in chain([COLUMNS], ([_cell(record[name]) for name in COLUMNS] for record in records)):
         line = io.StringIO()
         csv.writer(line, quoting=csv.QUOTE_ALL).writerow(row)

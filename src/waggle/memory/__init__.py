@@ -7,10 +7,11 @@ from waggle.errors import Conflict
 from waggle.memory import blas  # noqa: F401 (before anything imports numpy)
 from waggle.memory.catalog import Copier
 from waggle.memory.meanings import Meanings
+from waggle.memory.places import locate
 from waggle.memory.repository import RepositoryIndex
 from waggle.memory.search import Search
 from waggle.memory.shelf import Shelf
-from waggle.memory.workspaces import Workspace, Workspaces, locate
+from waggle.memory.workspaces import Workspace, Workspaces
 from waggle.scan.secrets import Redactor
 from waggle.store import Store
 

@@ -11,8 +11,9 @@ from pathlib import Path, PurePosixPath
 from waggle.git import git
 from waggle.memory.frames import Draft, Frame
 from waggle.memory.passages import passages, prose
+from waggle.memory.places import Place
 from waggle.memory.shelf import Shelf
-from waggle.memory.workspaces import Place, Workspace
+from waggle.memory.workspaces import Workspace
 from waggle.scan.secrets import Redactor
 from waggle.store import Store
 from waggle.wire import clip, sha256

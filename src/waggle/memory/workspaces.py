@@ -1,24 +1,22 @@
 """Which project a folder belongs to."""
 
-import contextlib
 import os
 import sqlite3
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
 
-from waggle.errors import BadInput, Conflict, NotFound
-from waggle.git import GitFailed, checked_git, git
+from waggle.errors import Conflict, NotFound
+from waggle.git import git
+from waggle.memory.places import Place, git_entries, locate
 from waggle.store import Store
 from waggle.wire import Model, new_id
 
 WorkspaceName = Annotated[str, Field(pattern=r"^[^/\x00-\x1f]{1,200}$")]
 """An id that the user chose."""
-_NO_CHECKOUT = ("not a git repository", "must be run in a work tree", "invalid gitfile format")
 
 
 class Workspace(Model):
@@ -27,55 +25,6 @@ class Workspace(Model):
     name: str
     checkout: Path = Field(exclude=True)
     """The worktree that was opened last. Its HEAD is the one whose docs are indexed."""
-
-
-@dataclass(frozen=True)
-class Place:
-    """Where a folder lies. Worktrees and subfolders of one repository differ only in `checkout` and `head`."""
-
-    key: Path
-    root: Path
-    checkout: Path
-    birthmark: str | None = None
-    """Tells this repository from another that is later made at the same path. None for a plain folder."""
-    head: str | None = None
-
-
-def locate(folder: Path) -> Place:
-    if not folder.is_absolute() or not os.path.isdir(folder):
-        raise BadInput(f"{folder} is not a folder; give the absolute path of one that exists.")
-    try:
-        question = ("rev-parse", "--git-common-dir", "--show-toplevel", "--revs-only", "HEAD")
-        found = checked_git(folder, *question, env={"LC_ALL": "C"})
-    except GitFailed as failure:
-        # A repository that git cannot read just now must not pass for a new folder, with no memory and no policy.
-        if _git_entries(str(folder))[1:] and not any(words in str(failure) for words in _NO_CHECKOUT):
-            raise
-        folder = folder.resolve()
-        return Place(folder, folder, folder)
-    common_dir, top, *head = os.fsdecode(found).splitlines()
-    common, checkout = (folder / common_dir).resolve(), Path(top).resolve()
-    key, root = (common.parent, common.parent) if common.name == ".git" else (common, checkout)
-    return Place(key, root, checkout, _birthmark(common), head[0] if head else None)
-
-
-def _birthmark(common: Path) -> str:
-    # git writes `description` when it creates a repository and never again. Inode numbers alone get reused.
-    try:
-        return str((common / "description").stat().st_mtime_ns)
-    except FileNotFoundError:
-        return f"inode {common.stat().st_ino}"
-
-
-def _git_entries(folder: str) -> tuple[object, ...]:
-    entries: list[object] = [os.path.realpath(folder)]
-    above = str(entries[0])
-    while True:
-        with contextlib.suppress(OSError):
-            entries.append((above, os.stat(f"{above}/.git").st_ctime_ns))
-        if not above:
-            return tuple(entries)
-        above = above.rpartition("/")[0]
 
 
 class Workspaces:
@@ -90,7 +39,7 @@ class Workspaces:
 
     def around(self, folder: Path, named: str | None = None) -> Workspace:
         """As `open`, but git is asked only when a `.git` at or above `folder` has changed."""
-        return self._recent(folder, named, _git_entries(str(folder)))
+        return self._recent(folder, named, git_entries(str(folder)))
 
     def open(self, place: Place, named: str | None = None) -> Workspace:
         """The workspace at `place`, or the one with the id `named`. Either is created on first use."""
@@ -129,6 +78,32 @@ class Workspaces:
 
     def all(self) -> list[Workspace]:
         return [_workspace(row) for row in self._store.rows("SELECT * FROM workspaces ORDER BY root")]
+
+    def last_at(self, folder: Path, *, or_plain: bool) -> Workspace | None:
+        """The repository, or perhaps the plain folder, that was last seen there. The disk is not asked."""
+        row = self._store.row(
+            "SELECT * FROM workspaces WHERE place IS NOT NULL AND ?1 IN (place, checkout)"
+            " AND (birthmark IS NOT NULL OR ?2) ORDER BY place != ?1",
+            *(str(folder), or_plain),
+        )
+        return _workspace(row) if row else None
+
+    def last_above(self, folder: Path) -> Workspace | None:
+        """The nearest repository that was last seen at or above it."""
+        sql = "SELECT * FROM workspaces WHERE birthmark IS NOT NULL AND instr(? || '/', place || '/') = 1"
+        row = self._store.row(f"{sql} ORDER BY length(place) DESC LIMIT 1", str(folder))
+        return _workspace(row) if row else None
+
+    def holder(self, workspace: Workspace, at_micros: int) -> str:
+        """The id of the repository that was at its root at that time, of those that Waggle has known there."""
+        # A birthmark is mostly the repository's time of creation, in nanoseconds.
+        holders = self._store.rows(
+            "SELECT id, CAST(birthmark AS INTEGER) / 1000 AS born_at FROM workspaces"
+            " WHERE root = ? AND birthmark IS NOT NULL ORDER BY born_at",
+            str(workspace.root),
+        )
+        by_then = [*holders[:1], *(row for row in holders if row["born_at"] <= at_micros)]
+        return str(by_then[-1]["id"]) if by_then else workspace.id
 
     def place(self, workspace_id: str, folder: Path | None = None) -> Place:
         """Where work on a workspace would happen now: in `folder`'s checkout, or else at its root."""

@@ -105,6 +105,10 @@ class Records:
         sql = "SELECT run FROM runs WHERE workspace_id = ? AND instr(json_extract(run, '$.frameIds'), ?)"
         return self._runs(sql, workspace_id, frame_id)
 
+    def notes_from(self, workspace_id: str, frame_id: str) -> list[str]:
+        """The ids of the notes that came of the runs which were given that frame."""
+        return [note_id for run in self.briefed_with(workspace_id, frame_id) for note_id in self.notes_of(run)]
+
     def in_worktree(self, workspace_id: str, site_id: str) -> list[Run]:
         """Oldest first. The plus keeps SQLite to the index of worktrees."""
         sql = "SELECT run FROM runs WHERE +workspace_id = ? AND json_extract(run, '$.worktreeId') = ? ORDER BY seq"

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from waggle.egress.policy import Policies
 from waggle.git import GitFailed
-from waggle.memory.workspaces import Place, Workspace, Workspaces, locate
-from waggle.store import Store
+from waggle.memory.places import Place, locate
+from waggle.memory.workspaces import Workspace, Workspaces
 from waggle.tools.paths import real
 
 
@@ -21,8 +21,7 @@ class Owner:
 class Attribution:
     """For one import: it asks git about each folder once."""
 
-    def __init__(self, store: Store, workspaces: Workspaces, policies: Policies, home: Path) -> None:
-        self._store = store
+    def __init__(self, workspaces: Workspaces, policies: Policies, home: Path) -> None:
         self._workspaces = workspaces
         self._policies = policies
         self._home = real(home)
@@ -31,7 +30,7 @@ class Attribution:
     def of(self, folder: Path, at: int | None = None) -> Owner:
         """`at` tells the repository that is at a path now from those that Waggle has known there before."""
         workspace, checkout = self._find(folder)
-        if at is not None and (earlier := self._predecessor(workspace, at)):
+        if at is not None and (earlier := self._workspaces.holder(workspace, at)) != workspace.id:
             return self.named(earlier)
         return Owner(workspace.id, self._policies.of(workspace, checkout).capture)
 
@@ -45,19 +44,12 @@ class Attribution:
         for above in (folder, *folder.parents):
             if os.path.isdir(above):
                 break
-            known = self._store.value(
-                "SELECT id FROM workspaces WHERE place IS NOT NULL AND ?1 IN (place, checkout)"
-                " AND (birthmark IS NOT NULL OR ?1 = ?2)",
-                *(str(above), str(folder)),
-            )
-            if known:
-                return self._workspaces.get(known), folder
+            if known := self._workspaces.last_at(above, or_plain=above == folder):
+                return known, folder
         try:
             place = locate(above)
         except GitFailed:  # One repository that git cannot read must not stop the import.
-            sql = "SELECT id FROM workspaces WHERE birthmark IS NOT NULL AND instr(? || '/', place || '/') = 1"
-            known = self._store.value(f"{sql} ORDER BY length(place) DESC LIMIT 1", str(folder))
-            return self._workspaces.get(known) if known else self._workspaces.open(_plain(folder)), folder
+            return self._workspaces.last_above(folder) or self._workspaces.open(_plain(folder)), folder
         # A home folder that is a repository holds dotfiles, not the projects that once lay beneath it.
         if above != folder and (place.birthmark is None or place.root == self._home):
             place = _plain(folder)
@@ -65,22 +57,11 @@ class Attribution:
 
     def _as_last_opened(self, place: Place) -> Place:
         """An old conversation in some worktree must not make that the one whose docs are indexed."""
-        checkout = Path(
-            self._store.value("SELECT checkout FROM workspaces WHERE place = ?", str(place.key)) or place.root
-        )
+        known = self._workspaces.last_at(place.key, or_plain=True)
+        checkout = known.checkout if known else place.root
         if checkout != place.checkout and os.path.isdir(checkout) and (other := locate(checkout)).key == place.key:
             return replace(place, checkout=other.checkout, head=other.head)
         return place
-
-    def _predecessor(self, workspace: Workspace, at: int) -> str | None:
-        # A birthmark is mostly the repository's time of creation, in nanoseconds.
-        holders = self._store.rows(
-            "SELECT id, CAST(birthmark AS INTEGER) / 1000 AS born_at FROM workspaces"
-            " WHERE root = ? AND birthmark IS NOT NULL ORDER BY born_at",
-            str(workspace.root),
-        )
-        holder = [*holders[:1], *(row for row in holders if row["born_at"] <= at)][-1]["id"] if holders else None
-        return holder if holder != workspace.id else None
 
 
 def _plain(folder: Path) -> Place:

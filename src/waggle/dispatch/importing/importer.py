@@ -171,7 +171,7 @@ class Importer:
         destinations = None
         with suppress(BadInput):
             destinations = dict(self._config().destinations)
-        attribution = Attribution(self._store, self._memory.workspaces, self._policies, user_home(env))
+        attribution = Attribution(self._memory.workspaces, self._policies, user_home(env))
         filing = Filing(self._store, self._memory.shelf, attribution, sources, tally)
         total_bytes, signal_seq = sum(source.size for source in sources), self._store.last_seq("signals")
         with (

@@ -53,5 +53,8 @@ def _remove(home: Home, stored: Stored, worktree: Worktree, patches: Path) -> Do
     roll.enter(home, worktree)
     if stored.store:
         Worktrees(stored.store, home).save(worktree)
-    whole = any(map(Path.is_dir, saved)) and "Its repository is gone, so the whole folder is kept."
+    whole = any(map(Path.is_dir, saved)) and (
+        "Its repository is gone, so the whole folder is kept. If that was only moved, `git worktree unlock`,"
+        f" `git worktree prune` and `git update-ref -d refs/waggle/{worktree.site.id}` there clear git's record."
+    )
     return Done(saved=saved, note=whole or None)

@@ -8,7 +8,8 @@ from collections import defaultdict
 from waggle.errors import Conflict, WaggleError
 from waggle.executor import Control, Env
 from waggle.git import checked_git
-from waggle.memory.workspaces import Place, Workspace
+from waggle.memory.places import Place
+from waggle.memory.workspaces import Workspace
 from waggle.runs.worktrees import making, roll
 from waggle.runs.worktrees.diffs import ChangedFile, diff_of
 from waggle.runs.worktrees.setups import Setups

@@ -19,7 +19,8 @@ from waggle.errors import BadInput, Forbidden
 from waggle.executor import UNKNOWN, Env
 from waggle.jsonrpc import Json
 from waggle.mcp_relay import IN_A_RUN
-from waggle.memory.workspaces import Workspace, WorkspaceName, locate
+from waggle.memory.places import locate
+from waggle.memory.workspaces import Workspace, WorkspaceName
 from waggle.sidecar.auth import Caller
 from waggle.sidecar.services import Services
 from waggle.tools import find_tool, load_tools

@@ -31,7 +31,8 @@ def list_receipts(wanted: Annotated[Wanted, Query()], services: Wired) -> Stream
     selection = Selection(wanted.workspace_id, wanted.destination, wanted.frame_id, wanted.since)
     receipts = islice(services.receipts.select(selection), wanted.limit)
     if wanted.format == "csv":
-        return StreamingResponse(audit.as_csv(receipts), media_type="text/csv")
+        names = {each.id: each.name for each in services.memory.workspaces.all()}
+        return StreamingResponse(audit.as_csv(receipts, names), media_type="text/csv")
     return StreamingResponse(audit.as_json(receipts), media_type="application/json")
 
 

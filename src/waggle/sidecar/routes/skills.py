@@ -8,8 +8,9 @@ from waggle.dispatch.proposal import Proposal
 from waggle.egress.gate import Audience
 from waggle.errors import Conflict
 from waggle.executor import UNKNOWN
+from waggle.memory.places import locate
 from waggle.memory.skills import Skill
-from waggle.memory.workspaces import Workspace, locate
+from waggle.memory.workspaces import Workspace
 from waggle.sidecar.context import Wired, WithEnv
 from waggle.signals.log import GLOBAL
 from waggle.tools import find_tool
