@@ -76,6 +76,7 @@ def test_the_examples_for_one_person(waggle, claude, model):
     with ChatModel() as chat:
         chat.play(Say())
         waggle.configure(chat.table(local=True))
+        waggle("token")  # A sidecar that a hook started would not have the keys.
         HookedSession(waggle).prompt("Look into the uploads")
         placeholders = {
             "3fa2c1d8": lambda: waggle.remember("The queue is in Redis"),

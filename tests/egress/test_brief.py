@@ -21,6 +21,7 @@ PIECES = [
     "w" * 900,
 ]
 texts = st.lists(st.sampled_from(PIECES) | st.text(max_size=9), max_size=12).map("".join)
+Frame.model_rebuild()  # Hypothesis reads its signature, which is otherwise made on first use.
 frames = st.builds(
     Frame,
     id=st.just("0123456789abcdef"),

@@ -52,7 +52,7 @@ def test_nothing_outside_can_be_changed_even_with_every_question_allowed(user, m
     files = [user.repo / "new", git / "hooks/pre-commit", worktree / ".git", worktree / "shortcut/new", stray]
     files += [other / "new", config, config.parent / "debug/new", user.hidden / "new", git / "refs/heads/new"]
     user.write(user.folder / "targets", "".join(f"{path}\n" for path in [*files, git / "config", git / "HEAD"]))
-    attempts = f'while read -r path; do echo "# x" >> "$path"; done < {user.folder}/targets; rm .git; touch done'
+    attempts = f'while read -r file; do echo "# x" >> "$file"; done < {user.folder}/targets; rm .git; touch done'
     escape = Call("Bash", {"command": f"touch {stray}", "dangerouslyDisableSandbox": True})
     model.play(*map(Write, files[:5]), Shell(attempts), escape, Say())
     before = contents(user.repo, other, user.hidden), config.read_text(), (worktree / ".git").read_text()
@@ -232,7 +232,7 @@ def test_a_tool_killed_during_a_command_leaves_only_its_edits_and_can_be_resumed
     with ThreadPoolExecutor() as pool:
         running = pool.submit(user.run, "Buy the honey.", writable=worktree)
         eventually(lambda: (worktree / "started").exists() or running.done())
-        [guard] = psutil.Process().children()
+        [guard] = [each for each in psutil.Process().children() if "guard.py" in " ".join(each.cmdline())]
         os.kill(guard.children()[0].pid, signal.SIGKILL)
     first = running.result()
     assert (first.outcome.failure.kind, changes(user, worktree)) == ("crashed", ["?? started"])

@@ -80,8 +80,9 @@ def _advice(decision: Json) -> list[str]:
 def _ranking(decision: Json) -> Iterator[tuple[str, list[str]]]:
     yield "Scores", _scores(decision)
     yield "Results", table([_results(score) for score in decision["scores"] if score["trackRecord"]])
-    # How to install each one is worth its lines only when nothing can take the task.
-    absent = [each for each in decision["rejected"] if decision["selected"] and not each["installed"]]
+    # How to install each one is worth its lines only when no agent can take the task.
+    has_agent = any(score["id"] != "memory" for score in decision["scores"])
+    absent = [each for each in decision["rejected"] if has_agent and decision["selected"] and not each["installed"]]
     yield "Ruled out", table(list(_ruled_out([each for each in decision["rejected"] if each not in absent])))
     names = ", ".join(each["id"] for each in absent)
     yield "Not set up", [dim(f"{names}; `waggle executors` says how")] if absent else []
