@@ -2,7 +2,8 @@ from typing import get_args
 
 import pytest
 
-from waggle.runs.lifecycle import TRANSITIONS, Run, Status, advance
+from waggle.executor import Failure, FailureKind
+from waggle.runs.lifecycle import TRANSITIONS, Run, Starter, Status, advance
 from waggle.wire import now
 
 ENDS = {"completed", "failed", "cancelled", "interrupted"}
@@ -22,3 +23,16 @@ def test_a_run_moves_only_along_the_table_and_an_end_is_final(before, after):
 
 def test_only_a_running_run_completes():
     assert [status for status, successors in TRANSITIONS.items() if "completed" in successors] == ["running"]
+
+
+def test_only_a_limit_can_be_waited_out_and_only_a_queued_task_is_the_teams():
+    def run(**fields):
+        return Run.model_construct(id="run", **fields)
+
+    kinds = get_args(FailureKind)
+    assert [kind for kind in kinds if run(failure=Failure(kind=kind, message="")).hit_limit] == [
+        "rate_limited",
+        "quota",
+    ]
+    starters = (None, Starter(kind="auto", id="rule"), Starter(kind="queue", id="task"))
+    assert [run(started_by=each).team_task_id for each in starters] == [None, None, "task"]
