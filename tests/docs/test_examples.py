@@ -21,7 +21,7 @@ pytestmark = pytest.mark.real
 ELSEWHERE = ("hub.md", "install.md", "claude-code.md", "codex.md")
 """Their commands install things, or are not Waggle's. The tests of the hub, of installing and of each tool run them."""
 NOT_RUN = re.compile(
-    r"scripts/|\$dir|^dir="  # They install things.
+    r"scripts/|\$dir|^dir=|support.fuzzing"  # They install things, or take minutes.
     r"|^waggle feed( --unacked)? +#|waggle launch|waggle handoff --to"  # They keep the terminal.
     r"|waggle models add|waggle tools kill|waggle team join|waggle skills share"  # They need what is not here.
 )

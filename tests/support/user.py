@@ -139,7 +139,9 @@ class User:
     def api(self):
         token = self("token").stdout.strip()
         headers = {"Authorization": f"Bearer {token}"}
-        return httpx.Client(base_url=self.json("status")["url"], headers=headers, timeout=90, trust_env=False)
+        return httpx.Client(
+            base_url=self.json("status")["url"], headers=headers, timeout=90, trust_env=False, verify=False
+        )
 
     def open_workspace(self, folder):
         return self.api.post("/api/workspaces", json={"path": str(folder)}).json()["id"]

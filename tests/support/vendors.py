@@ -69,6 +69,8 @@ def install_openclaw(home, bin_dir, server):
     }
     _write(home / ".openclaw/openclaw.json", json.dumps(config, indent=2))
     (scratch := home / ".cache/openclaw-tmp").mkdir(mode=0o700, parents=True, exist_ok=True)
+    (compiled := ROOT / "openclaw-compiled").mkdir(exist_ok=True)  # Each home would compile all of OpenClaw again.
+    (scratch / "node-compile-cache").symlink_to(compiled)
     return {"TMPDIR": str(scratch), "DO_NOT_TRACK": "1", "OPENCLAW_NO_AUTO_UPDATE": "1"}
 
 
