@@ -1,10 +1,12 @@
 import json
 import re
 import socket
+import sqlite3
 import subprocess
 import sys
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import httpx
 import pytest
@@ -108,6 +110,36 @@ def test_pipelined_posts_are_answered_in_order(waggle):
         while len(statuses := re.findall(rb"HTTP/1.1 (\d+)", received)) < len(requests):
             received += connection.recv(65536)
     assert statuses == [b"201", b"400", b"201", b"401", b"201"]
+
+
+def test_the_log_keeps_the_newest_signals_of_the_last_month(waggle):
+    def stored(sql):
+        with closing(sqlite3.connect(waggle.waggle_home / "waggle.db")) as store, store:
+            return store.execute(sql).fetchone()
+
+    def post_thousand():
+        waggle.post(MANY, 201, signals=[signal()] * 1000)
+
+    for _ in range(201):
+        post_thousand()
+    assert stored("SELECT count(*), min(seq) FROM signals") == (200_000, 1001)
+
+    stored(f"UPDATE signals SET at = at - {31 * 86400 * 10**6}")
+    post_thousand()
+    assert stored("SELECT count(*), min(seq) FROM signals") == (1000, 201_001)
+
+
+def test_batches_that_arrive_together_stand_or_fall_alone(waggle):
+    def post(size):
+        last = signal() | ({"type": "request"} if size % 3 == 0 else {})
+        return waggle.api.post(MANY, json={"signals": [*[signal()] * (size - 1), last]}).json().get("accepted")
+
+    assert listed(waggle) == []
+    with ThreadPoolExecutor(8) as pool:
+        accepted = list(pool.map(post, range(1, 41)))
+
+    assert accepted == [size if size % 3 else None for size in range(1, 41)]
+    assert len(listed(waggle, limit=1000)) == sum(filter(None, accepted))
 
 
 def test_filters(waggle):

@@ -1,4 +1,4 @@
-"""An express lane for the commonest request: the user's scripts posting a signal that only has to be recorded.
+"""An express lane for the commonest request: the user's scripts posting signals that only have to be recorded.
 
 It answers from the HTTP parser's callbacks, because an ASGI round costs more than storing the signal does. Posts that
 arrive together share one scan for secrets and one transaction. Whatever is at all unusual, any error included, is
@@ -15,14 +15,15 @@ from waggle.dispatch.responses import acknowledgement
 from waggle.dispatch.signals import MERELY_RECORDED, Dispatcher, Sender
 from waggle.sidecar.auth import Doorkeeper
 from waggle.sidecar.connections import BoundedConnection
-from waggle.signals.protocol import Dispatched, Post
+from waggle.signals.protocol import MAX_BATCH, Accepted, Batch, Dispatched, Message, Post
 
-PATH = b"/api/waggle-dance/signal"
-MAX_BODY_BYTES = 2**16
+ONE, MANY = b"/api/waggle-dance/signal", b"/api/waggle-dance/signals"
+MAX_BODY_BYTES = 2**18
 MAX_REMEMBERED_HEADS = 4096
 
 _CREATED = b"HTTP/1.1 201 Created\r\ncontent-type: application/json\r\ncontent-length: %d\r\n\r\n%b"
-_decode, _encode = msgspec.json.Decoder(Post).decode, msgspec.json.Encoder().encode
+_decode_one, _decode_many = msgspec.json.Decoder(Post).decode, msgspec.json.Decoder(Batch).decode
+_encode = msgspec.json.Encoder().encode
 
 
 class Lane:
@@ -31,7 +32,8 @@ class Lane:
         self._dispatcher = dispatcher
         self._admitted: set[tuple[tuple[bytes, bytes], ...]] = set()
         self._posts: list[Post] = []
-        self._connections: list[Connection] = []
+        self._waiting: list[tuple[Connection, slice]] = []
+        """Who waits for an answer, and which of the posts are theirs."""
 
     def protocol(self) -> type[HttpToolsProtocol]:
         return type("LaneConnection", (Connection,), {"lane": self})
@@ -47,23 +49,25 @@ class Lane:
             self._admitted.add(head)
         return True
 
-    def join(self, post: Post, connection: "Connection") -> None:
+    def join(self, posts: list[Post], connection: "Connection") -> None:
         if not self._posts:
             asyncio.get_running_loop().call_soon(self.commit)
-        self._posts.append(post)
-        self._connections.append(connection)
+        self._waiting.append((connection, slice(len(self._posts), len(self._posts) + len(posts))))
+        self._posts += posts
+        if len(self._posts) >= MAX_BATCH:
+            self.commit()
 
     def commit(self) -> None:
-        posts, connections = self._posts, self._connections
-        self._posts, self._connections = [], []
+        posts, waiting = self._posts, self._waiting
+        self._posts, self._waiting = [], []
         try:
             messages = self._dispatcher.record(posts, Sender()) if posts else []
         except Exception:
-            for connection in connections:
+            for connection, _ in waiting:
                 connection.replay()
         else:
-            for connection, message in zip(connections, messages, strict=True):
-                connection.answer(_encode(Dispatched(True, acknowledgement(message), message)))
+            for connection, theirs in waiting:
+                connection.answer(messages[theirs])
 
 
 class Connection(BoundedConnection):
@@ -78,7 +82,7 @@ class Connection(BoundedConnection):
 
     def on_headers_complete(self) -> None:
         is_idle = (self.cycle is None or self.cycle.response_complete) and not self.flow.write_paused
-        is_post = self.url == PATH and self.parser.get_method() == b"POST" and self.parser.should_keep_alive()
+        is_post = self.url in (ONE, MANY) and self.parser.get_method() == b"POST" and self.parser.should_keep_alive()
         if is_idle and is_post and self.lane.admits(self.headers):
             self._body = b""
         else:
@@ -95,16 +99,17 @@ class Connection(BoundedConnection):
             super().on_message_complete()
             return
         try:
-            post = _decode(self._body)
+            posts = [_decode_one(self._body)] if self.url == ONE else _decode_many(self._body).signals
         except (ValueError, RecursionError):
-            post = None
-        if post is not None and post.subtype in MERELY_RECORDED:
-            self.lane.join(post, self)
+            posts = []
+        if 0 < len(posts) <= MAX_BATCH and {post.subtype for post in posts} <= MERELY_RECORDED:
+            self.lane.join(posts, self)
         else:
             self.replay()
 
-    def answer(self, body: bytes) -> None:
-        self._body = None
+    def answer(self, messages: list[Message]) -> None:
+        self._body, first = None, messages[0]
+        body = _encode(Dispatched(True, acknowledgement(first), first) if self.url == ONE else Accepted(len(messages)))
         if not self.transport.is_closing():
             self.transport.write(_CREATED % (len(body), body))
 

@@ -23,7 +23,7 @@ RETENTION = timedelta(days=30)
 MAX_SIGNALS = 200_000
 MAX_SIGNAL_BYTES = 256 * 2**10
 MAX_DEPTH = 32
-PRUNE_EVERY = 2000
+PRUNE_EVERY = 1000
 
 _NOT_OPENING = bytes(set(range(256)) - set(b"{[\0"))
 _TICK = timedelta(microseconds=1)
@@ -133,13 +133,15 @@ class SignalLog:
         return self._store.last_seq("signals"), micros
 
     def _insert(self, rows: Sequence[tuple[Any, ...]]) -> None:
-        self._store.insert("signals (seq, at, workspace_id, sensitivity, subtype, body)", rows)
-        self._store.after_commit(self.bell.ring)
         self._unpruned += len(rows)
-        if rows and self._unpruned >= PRUNE_EVERY:
+        if rows and self._unpruned >= PRUNE_EVERY:  # First, so that the pages that it wipes are written only once.
             self._unpruned = 0
             recent = self._store.value("SELECT seq FROM signals WHERE at > ? LIMIT 1", to_micros(now() - RETENTION))
-            self._store.change("DELETE FROM signals WHERE seq < ?", max(recent, rows[-1][0] - MAX_SIGNALS + 1))
+            self._store.change(
+                "DELETE FROM signals WHERE seq < ?", max(recent or rows[0][0], rows[-1][0] - MAX_SIGNALS + 1)
+            )
+        self._store.insert("signals (seq, at, workspace_id, sensitivity, subtype, body)", rows)
+        self._store.after_commit(self.bell.ring)
 
 
 def workspace_of(post: Post | Message, senders: str | None) -> str:

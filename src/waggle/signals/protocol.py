@@ -23,6 +23,7 @@ Subtype = Literal[
 Name = Annotated[str, Meta(min_length=1, max_length=200)]
 Content = dict[str, Any]
 
+MAX_BATCH = 1000
 TYPE_OF: dict[Subtype, MessageType] = {
     "knowledge_check": "request",
     "task_delegation": "request",
@@ -78,6 +79,10 @@ class Message(Struct, rename="camel", gc=False):
 
 class Batch(Struct):
     signals: list[Post]
+
+
+class Accepted(Struct):
+    accepted: int
 
 
 class Dispatched(Struct):

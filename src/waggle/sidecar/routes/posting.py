@@ -10,13 +10,12 @@ from waggle.dispatch.signals import Sender
 from waggle.errors import TooLarge
 from waggle.sidecar.context import Calling, Spend, Wired, json_response
 from waggle.sidecar.pace import cost_of_signals
-from waggle.signals.protocol import Batch, Dispatched, Post
+from waggle.signals.protocol import MAX_BATCH, Accepted, Batch, Dispatched, Post
 
 shared = APIRouter(tags=["signals"])
 
-MAX_BATCH = 1000
-(_POST, _BATCH, _DISPATCHED), SCHEMAS = msgspec.json.schema_components(
-    [Post, Batch, Dispatched], ref_template="#/components/schemas/{name}"
+(_POST, _BATCH, _DISPATCHED, _ACCEPTED), SCHEMAS = msgspec.json.schema_components(
+    [Post, Batch, Dispatched, Accepted], ref_template="#/components/schemas/{name}"
 )
 
 
@@ -55,8 +54,8 @@ def post_signal(body: Body, sender: Sending, services: Wired, spend: Spend) -> R
     return json_response(Dispatched(True, services.responder.respond(message, sender), message), 201)
 
 
-@shared.post("/api/waggle-dance/signals", status_code=201, openapi_extra=_documented(_BATCH, {}))
-def post_signals(body: Body, sender: Sending, services: Wired, spend: Spend) -> dict[str, int]:
+@shared.post("/api/waggle-dance/signals", status_code=201, openapi_extra=_documented(_BATCH, _ACCEPTED))
+def post_signals(body: Body, sender: Sending, services: Wired, spend: Spend) -> Response:
     """All or none. A batch brings no answers back, but it still delegates."""
     posts = msgspec.json.decode(body, type=Batch).signals
     if len(posts) > MAX_BATCH:
@@ -65,4 +64,4 @@ def post_signals(body: Body, sender: Sending, services: Wired, spend: Spend) -> 
     for message in services.dispatcher.record(posts, sender):
         if message.subtype == "task_delegation":
             services.responder.respond(message, sender)
-    return {"accepted": len(posts)}
+    return json_response(Accepted(len(posts)), 201)
