@@ -1,5 +1,6 @@
 import base64
 import random
+import time
 from itertools import pairwise
 
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from waggle.memory.passages import passages
+from waggle.memory.places import SETTLED_S
 
 README = """\
 # Hive
@@ -70,6 +72,21 @@ def test_the_index_follows_head(waggle):
     assert len(sources(waggle, "queen")) == 1
     waggle.git("reset", "-q", "--hard", "HEAD~")
     assert sources(waggle, "queen") == []
+
+
+def test_head_is_followed_after_the_repository_has_lain_still(waggle):
+    waggle.commit("Start", {"README.md": README})
+    waggle.commit("Mention the queen")
+    waggle.git("worktree", "add", "-q", "-b", "side", side := waggle.root / "side")
+    time.sleep(SETTLED_S)
+    assert len(waggle.recall("queen", cwd=side)) == 1
+    waggle.git("commit", "-q", "--allow-empty", "-m", "Mention the drone", cwd=side)
+    assert len(waggle.recall("drone", cwd=side)) == 1
+
+    time.sleep(SETTLED_S)
+    assert len(waggle.recall("queen")) == 1
+    waggle.git("update-ref", "refs/heads/main", "HEAD~")
+    assert waggle.recall("queen") == []
 
 
 def test_a_forgotten_passage_is_not_indexed_again(waggle):

@@ -7,7 +7,7 @@ from waggle.errors import Conflict
 from waggle.memory import blas  # noqa: F401 (before anything imports numpy)
 from waggle.memory.catalog import Copier
 from waggle.memory.meanings import Meanings
-from waggle.memory.places import locate
+from waggle.memory.places import relocate
 from waggle.memory.repository import RepositoryIndex
 from waggle.memory.search import Search
 from waggle.memory.shelf import Shelf
@@ -35,7 +35,7 @@ class Memory:
 
     def open(self, folder: Path, named: str | None = None) -> Workspace:
         """The workspace of `folder`, with its docs and commits indexed up to HEAD."""
-        place = locate(folder)
+        place = relocate(folder)
         workspace = self.workspaces.open(place, named)
         self.repository.refresh(workspace, place)
         return workspace
@@ -44,5 +44,5 @@ class Memory:
         """A known workspace, indexed up to HEAD. What it remembers stays searchable after its folder is gone."""
         workspace = self.workspaces.get(workspace_id)
         with contextlib.suppress(Conflict):
-            self.repository.refresh(workspace, self.workspaces.place(workspace_id, workspace.checkout))
+            self.repository.refresh(workspace, self.workspaces.place(workspace_id, workspace.checkout, relocate))
         return workspace

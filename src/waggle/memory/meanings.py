@@ -23,6 +23,8 @@ FIRST_RETRY_S, RETRY_S = 1, 300
 GATHER_S = 0.03
 """A hook stores its prompt and then searches. The search should have the processor first."""
 LOADING_WAIT_S = 10
+HELD_BACK = 256
+"""In a backlog so many vectors are saved together, since each saving makes the next search read a page again."""
 DOCUMENTS = 2
 """The urgency of a repository's docs. Only notes have more, and the turns of the last day have as much."""
 # No part of a unit vector with hundreds of dimensions comes near 0.5, so a signed byte holds it at this scale.
@@ -43,6 +45,7 @@ class Meanings:
         self._plan: list[tuple[int, int, int]] = []
         """The urgency, time and `seq` of the frames that come next, the first one last."""
         self._planned_seq = 0
+        self._unsaved: list[tuple[bytes, int]] = []
         self.problem: str | None = None
         """Why search is by keyword only, when that was not the user's choice."""
         self.on_embedded: list[Callable[[], None]] = []
@@ -139,23 +142,24 @@ class Meanings:
                 time.sleep(RETRY_S)
 
     def _embed_batch(self) -> bool:
-        if not (seqs := self._next_seqs()):
+        if not (batch := self._next_batch()):
             return False
         if rows := self._store.rows(
             "SELECT seq, title, substr(content, 1, ?) FROM json_each(?) CROSS JOIN frames ON seq = value",
-            *(MAX_CHARS, json.dumps(seqs)),
+            *(MAX_CHARS, json.dumps([seq for _, _, seq in batch])),
         ):
             floats = self._embedder.embed([searchable_text(title, content) for _, title, content in rows])
             vectors = np.clip(np.rint(floats * SCALE), -127, 127).astype(np.int8)
-            self._store.change_many(
-                "UPDATE vectors SET vector = ? WHERE seq = ?",
-                [(vector.tobytes(), row["seq"]) for vector, row in zip(vectors, rows, strict=True)],
-            )
+            self._unsaved += [(vector.tobytes(), row["seq"]) for vector, row in zip(vectors, rows, strict=True)]
+        more_as_urgent = self._plan and self._plan[-1][0] == batch[-1][0]
+        if len(self._unsaved) >= HELD_BACK or not more_as_urgent:
+            self._store.change_many("UPDATE vectors SET vector = ? WHERE seq = ?", self._unsaved)
+            self._unsaved = []
             for listener in self.on_embedded:
                 listener()
         return True
 
-    def _next_seqs(self) -> list[int]:
+    def _next_batch(self) -> list[tuple[int, int, int]]:
         """The most urgent frames, the newest first. The whole backlog is sorted only when the plan has run out."""
         last_seq = self._store.last_seq("frames")
         unplanned = self._store.rows(
@@ -167,7 +171,7 @@ class Meanings:
         )
         plan = sorted([*self._plan, *map(tuple, unplanned)])[-PLANNED:]
         self._plan, self._planned_seq = plan[:-BATCH], last_seq
-        return [seq for _, _, seq in plan[-BATCH:]]
+        return plan[-BATCH:]
 
 
 def unpack(blobs: Sequence[bytes]) -> NDArray[np.int8]:

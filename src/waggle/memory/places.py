@@ -2,12 +2,17 @@
 
 import contextlib
 import os
+import time
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from waggle.errors import BadInput
 from waggle.git import GitFailed, checked_git
 
+SETTLED_S = 2
+"""Some file systems keep times no finer, so a second change within it might not show."""
 _NO_CHECKOUT = ("not a git repository", "must be run in a work tree", "invalid gitfile format")
 
 
@@ -23,6 +28,14 @@ class Place:
     head: str | None = None
 
 
+class GitEntries(NamedTuple):
+    """A value that changes when a `.git` at or above a folder does."""
+
+    folder: str
+    found: tuple[tuple[str, int], ...]
+    """Each with its time of change in nanoseconds, the nearest first."""
+
+
 def locate(folder: Path) -> Place:
     if not folder.is_absolute() or not os.path.isdir(folder):
         raise BadInput(f"{folder} is not a folder; give the absolute path of one that exists.")
@@ -31,7 +44,7 @@ def locate(folder: Path) -> Place:
         found = checked_git(folder, *question, env={"LC_ALL": "C"})
     except GitFailed as failure:
         # A repository that git cannot read just now must not pass for a new folder, with no memory and no policy.
-        if git_entries(str(folder))[1:] and not any(words in str(failure) for words in _NO_CHECKOUT):
+        if git_entries(str(folder)).found and not any(words in str(failure) for words in _NO_CHECKOUT):
             raise
         folder = folder.resolve()
         return Place(folder, folder, folder)
@@ -39,6 +52,19 @@ def locate(folder: Path) -> Place:
     common, checkout = (folder / common_dir).resolve(), Path(top).resolve()
     key, root = (common.parent, common.parent) if common.name == ".git" else (common, checkout)
     return Place(key, root, checkout, _birthmark(common), head[0] if head else None)
+
+
+def relocate(folder: Path) -> Place:
+    """As `locate`, but git is asked again only once `.git` has changed: whatever moves HEAD takes a lock in there."""
+    entries = git_entries(str(folder))
+    git_dir, changed_ns = next(iter(entries.found), ("", 0))
+    is_settled = os.path.isdir(git_dir) and os.path.isdir(folder) and changed_ns / 1e9 < time.time() - SETTLED_S
+    return _located(folder, entries) if is_settled else locate(folder)
+
+
+@lru_cache(maxsize=256)
+def _located(folder: Path, _: GitEntries) -> Place:
+    return locate(folder)
 
 
 def _birthmark(common: Path) -> str:
@@ -49,13 +75,12 @@ def _birthmark(common: Path) -> str:
         return f"inode {common.stat().st_ino}"
 
 
-def git_entries(folder: str) -> tuple[object, ...]:
-    """A value that changes when a `.git` at or above `folder` does."""
-    entries: list[object] = [os.path.realpath(folder)]
-    above = str(entries[0])
+def git_entries(folder: str) -> GitEntries:
+    found = []
+    real = above = os.path.realpath(folder)
     while True:
         with contextlib.suppress(OSError):
-            entries.append((above, os.stat(f"{above}/.git").st_ctime_ns))
+            found.append((f"{above}/.git", os.stat(f"{above}/.git").st_ctime_ns))
         if not above:
-            return tuple(entries)
+            return GitEntries(real, tuple(found))
         above = above.rpartition("/")[0]

@@ -105,13 +105,13 @@ class Workspaces:
         by_then = [*holders[:1], *(row for row in holders if row["born_at"] <= at_micros)]
         return str(by_then[-1]["id"]) if by_then else workspace.id
 
-    def place(self, workspace_id: str, folder: Path | None = None) -> Place:
+    def place(self, workspace_id: str, folder: Path | None = None, find: Callable[[Path], Place] = locate) -> Place:
         """Where work on a workspace would happen now: in `folder`'s checkout, or else at its root."""
         row = self._row(workspace_id)
         folder = folder or Path(row["root"])
         if not os.path.isdir(folder):
             raise Conflict(f"The workspace's folder {folder} no longer exists; restore it, or work from another.")
-        place = locate(folder)
+        place = find(folder)
         if str(place.root) == row["root"] and row["birthmark"] and not _is_same_project(row, place):
             raise Conflict(f"{folder} now holds another project; run Waggle there to open it as a new workspace.")
         return place
