@@ -37,7 +37,7 @@ class Embedder:
         self._tokenizer = tokenizer.compile()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        options.enable_cpu_mem_arena = options.enable_mem_pattern = False  # Both hold memory, and save no time here.
+        options.enable_mem_pattern = False  # It keeps a plan for every length of text, and saves no time.
         self._session = onnxruntime.InferenceSession(folder / WEIGHTS, options, providers=["CPUExecutionProvider"])
         self._inputs = [needed.name for needed in self._session.get_inputs()]
 
