@@ -1,7 +1,7 @@
 """The `waggle` program.
 
-Loading the command line takes longer than most commands do. So one that only reads is first offered to the sidecar,
-which has it loaded (`cli/hosting.py`), and until then nothing is imported that Python has not loaded already.
+Loading the command line takes longer than most commands do. So a short one is first offered to the sidecar, which has
+it loaded (`cli/hosting.py`), and until then nothing is imported that Python has not loaded already.
 """
 
 import _socket
@@ -10,19 +10,23 @@ import sys
 
 from waggle import __version__
 
-HOSTED = (["recall"], ["status"], ["stats"], ["runs", "list"], ["notes", "show"], ["policy", "show"])
-"""They change nothing, read no input, and print only through `show`."""
-WAIT_S = 30
+HOSTED = {
+    *("remember *", "recall *", "notes *", "policy *", "approvals *", "executors *", "stats *", "status", "token"),
+    *("runs", "runs list", "runs show", "runs why", "runs rate", "receipts show", "receipts verify"),
+    *("skills", "skills show", "auto", "schedule", "schedule list", "team"),
+}
+"""By their first two words. They ask nothing, name no file, and print only through `show` and `say`."""
+TAKEN = b"+"
+OFFER_S, RUN_S = 2, 330
 
 
 def main() -> None:
     args = sys.argv[1:]
-    is_hosted = args[:1] in HOSTED or args[:2] in HOSTED
+    words = [arg for arg in args if not arg.startswith("-")][:2]
+    is_hosted = words and {" ".join(words), f"{words[0]} *"} & HOSTED and not {"-", "-h", "--help"} & set(args)
     try:
-        if is_hosted and not {"-h", "--help"} & set(args) and (output := _ask_sidecar(args)) is not None:
-            sys.stdout.buffer.write(output)
-            sys.stdout.flush()
-            os._exit(0)  # There is nothing to tidy, and Python takes a millisecond to find that out.
+        if is_hosted and (sidecar := _offer(args)):
+            os._exit(_relay(sidecar))  # There is nothing to tidy, and Python takes a millisecond to find that out.
     except (BrokenPipeError, KeyboardInterrupt):
         os._exit(1)
     from waggle.cli import main
@@ -30,21 +34,40 @@ def main() -> None:
     main(prog_name="waggle")
 
 
-def _ask_sidecar(args: list[str]) -> bytes | None:
-    """None if anything is amiss. The command then runs here, and says what in its own words."""
+def _offer(args: list[str]) -> _socket.socket | None:
+    """None unless the sidecar takes the command. It then runs here, and says in its own words what is amiss."""
     home = os.path.expanduser(os.environ.get("WAGGLE_HOME") or "~/.waggle")
+    sidecar = _socket.socket(_socket.AF_UNIX)
     try:
         with open(f"{home}/token") as file:
-            head = [__version__, file.read().strip(), os.getcwd(), str(os.getppid()), "tty" * os.isatty(1)]
-        sidecar = _socket.socket(_socket.AF_UNIX)
-        sidecar.settimeout(WAIT_S)
+            head = [__version__, file.read().strip(), os.getcwd(), str(os.getppid())]
+        head += ["tty" * os.isatty(1), "tty" * os.isatty(2), str(len(args))]
+        sidecar.settimeout(OFFER_S)
         sidecar.connect(f"{home}/commands.sock")
-        sidecar.sendall(os.fsencode("\0".join([*head, str(len(args)), *args, *map("=".join, os.environ.items())])))
+        sidecar.sendall(os.fsencode("\0".join([*head, *args, *map("=".join, os.environ.items())])))
         sidecar.shutdown(_socket.SHUT_WR)
-        reply = b"".join(iter(lambda: sidecar.recv(1 << 16), b""))
+        if sidecar.recv(1) == TAKEN:
+            return sidecar
     except (OSError, UnicodeError):
-        return None
-    return reply[:-1] if reply.endswith(b"\0") else None
+        pass
+    sidecar.close()  # so that it cannot take the command later
+    return None
+
+
+def _relay(sidecar: _socket.socket) -> int:
+    """Print what the command printed, and return its exit status. It is not run again: it may have had its effect."""
+    sidecar.settimeout(RUN_S)
+    try:
+        out, err, status, _ = b"".join(iter(lambda: sidecar.recv(1 << 16), b"")).split(b"\0")
+    except (OSError, ValueError):
+        from waggle.client.transport import LOST
+
+        out, err, status = b"", f"Error: {LOST}\n".encode(), b"1"
+    for stream, text in (sys.stdout, out), (sys.stderr, err):
+        if stream:  # It is None if it was closed.
+            stream.buffer.write(text)
+            stream.flush()
+    return int(status)
 
 
 if __name__ == "__main__":

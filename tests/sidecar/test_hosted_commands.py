@@ -1,17 +1,25 @@
-"""Commands that only read are run by the sidecar for speed. Nobody should be able to tell."""
+"""Short commands are run by the sidecar for speed. Nobody should be able to tell."""
 
+import os
+import signal
 import socket
 
 import pytest
 
 from waggle import __version__
+from waggle.__main__ import HOSTED
 
 IN_CLAUDE = {"CLAUDECODE": "1"}
 
 
-def imports_click(waggle, *args, **options):
-    env = {"PYTHONPROFILEIMPORTTIME": "1", **options.pop("env", {})}
-    return "click" in waggle(*args, env=env, **options).stderr
+def imports_click(waggle, *args, env=None):
+    env = {"PYTHONPROFILEIMPORTTIME": "1", **(env or {})}
+    return "click" in outcome(waggle, *args, env=env)[1]
+
+
+def outcome(waggle, *args, env):
+    with waggle.start(*args, env=env) as process:
+        return *process.communicate(), process.returncode
 
 
 @pytest.mark.parametrize("env", [{}, IN_CLAUDE, {"WAGGLE_WORKSPACE_ID": "named"}], ids=["user", "agent", "named"])
@@ -19,16 +27,43 @@ def test_the_sidecar_prints_what_the_command_would(waggle, claude, env):
     note = waggle.remember("The café \x1b[31m opens at nine", env=env)
     waggle.remember("The café safe is behind the clock", "--sensitivity", "private")
     waggle.remember("The café of another project", cwd=waggle.repository("other"))
-    commands = [("recall", "café"), ("recall", "café", "--json", "--limit", "1"), ("status",)]
-    commands += [] if env == IN_CLAUDE else [("notes", "show", note), ("policy", "show"), ("runs", "list"), ("stats",)]
+    waggle("run", "fix the till", "--yes", "--no-memory", env={} if env == IN_CLAUDE else env)
+    commands = [("recall", "café"), ("recall", "café", "--json", "--limit", "1"), ("recall", "--loud", "café")]
+    commands += [("notes", "show", note), ("notes", "pin", "nothing"), ("policy", "deny", "anthropic"), ("policy",)]
+    if not env:
+        commands += [name.removesuffix(" *").split() for name in sorted(HOSTED - {"remember *", "recall *"})]
 
     assert not any(imports_click(waggle, *args, env=env) for args in commands)
-    hosted = [waggle(*args, env=env).stdout for args in commands]
+    hosted = [outcome(waggle, *args, env=env) for args in commands]
     (waggle.waggle_home / "commands.sock").unlink()
 
     assert imports_click(waggle, "status")
-    assert hosted == [waggle(*args, env=env).stdout for args in commands]
-    assert "opens at nine" in hosted[0] and ("behind the clock" in hosted[0]) == (not env)
+    assert hosted == [outcome(waggle, *args, env=env) for args in commands]
+    assert "opens at nine" in hosted[0][0] and ("behind the clock" in hosted[0][0]) == (not env)
+    assert {status for _, _, status in hosted} == {0, 1, 2}
+
+
+def test_a_command_that_the_sidecar_took_is_never_run_again_and_one_that_it_left_runs_once(waggle, monkeypatch):
+    pid = waggle.json("recall", "warm") and waggle.json("status")["pid"]
+    os.kill(pid, signal.SIGSTOP)
+    with waggle.start("remember", "Bees dance", env={"PYTHONPROFILEIMPORTTIME": "1"}) as late:
+        next(line for line in late.stderr if "click" in line)
+        os.kill(pid, signal.SIGCONT)
+        late.communicate()
+
+    monkeypatch.chdir(waggle.waggle_home)
+    os.unlink("commands.sock")
+    with (
+        socket.create_server("commands.sock", family=socket.AF_UNIX) as dying,
+        waggle.start("remember", "Bees") as lost,
+    ):
+        with dying.accept()[0] as connection, connection.makefile("rb") as request:
+            request.read()
+            connection.sendall(b"+")
+        assert "stopped answering" in lost.communicate()[1]
+
+    assert (late.returncode, lost.returncode) == (0, 1)
+    assert [note["content"] for note in waggle.json("notes")["notes"]] == ["Bees dance"]
 
 
 def test_a_mistake_is_explained_and_a_terminal_gets_colour(waggle):
@@ -46,9 +81,11 @@ def test_it_answers_only_the_owner(waggle, monkeypatch):
     def ask(token):
         with socket.socket(socket.AF_UNIX) as connection:
             connection.connect("commands.sock")
-            connection.sendall("\0".join([__version__, token, str(waggle.project), "1", "", "1", "status"]).encode())
+            connection.sendall(
+                "\0".join([__version__, token, str(waggle.project), "1", "", "", "1", "status"]).encode()
+            )
             connection.shutdown(socket.SHUT_WR)
-            return connection.recv(4096)
+            return connection.makefile("rb").read()
 
-    assert ask(waggle("token").stdout.strip()).startswith(b"Waggle")
+    assert ask(waggle("token").stdout.strip()).startswith(b"+Waggle")
     assert ask(waggle("token", env=IN_CLAUDE).stdout.strip()) == b""

@@ -5,6 +5,7 @@ They go through the sidecar's API with the caller's environment, so an agent's s
 
 import contextlib
 import hmac
+import io
 import os
 import socket
 import threading
@@ -23,6 +24,7 @@ from waggle.sidecar.sockets import listen_in_home
 
 MAX_REQUEST_BYTES = 4 * 2**20
 READ_S = 5
+TAKEN = b"+"
 
 
 @contextlib.contextmanager
@@ -38,18 +40,32 @@ def host_commands(home: Home) -> Iterator[None]:
 
 
 def _answer(connection: socket.socket, home: Home) -> None:
-    """A command that fails gets no answer, and is run again by its caller, who has the terminal to explain it on."""
-    with connection, contextlib.suppress(OSError, ValueError, WaggleError, click.ClickException):
+    """A command that is not taken is run by its caller."""
+    with connection, contextlib.suppress(OSError, ValueError, WaggleError):
         connection.settimeout(READ_S)
         with connection.makefile("rb") as request:
-            version, token, folder, parent, tty, count, *rest = os.fsdecode(request.read(MAX_REQUEST_BYTES)).split("\0")
+            fields = os.fsdecode(request.read(MAX_REQUEST_BYTES)).split("\0")
+        version, token, folder, parent, out_is_tty, err_is_tty, count, *rest = fields
         args, env = rest[: int(count)], dict(variable.partition("=")[::2] for variable in rest[int(count) :])
         is_owner = hmac.compare_digest(token.encode(), owner_token(home).encode())
-        if not is_owner or version != __version__ or was_reinstalled(home) or env.get("WAGGLE_SIDECAR_URL"):
+        is_fit = version == __version__ and home.address.exists() and not was_reinstalled(home)
+        if not is_owner or not is_fit or env.get("WAGGLE_SIDECAR_URL"):
             return
-        guest.set(visitor := Guest(home, env, Path(folder), int(parent), output=[]))
+        connection.sendall(TAKEN)
+        guest.set(visitor := Guest(home, env, Path(folder), int(parent), io.StringIO(), io.StringIO()))
+        status = _run(args, visitor)
+        streams = (visitor.stdout.getvalue(), out_is_tty), (visitor.stderr.getvalue(), err_is_tty)
+        out, err = ((text if is_tty else click.unstyle(text)).replace("\0", "") for text, is_tty in streams)
+        connection.settimeout(None)
+        connection.sendall(f"{out}\0{err}\0{status}\0".encode(errors="replace"))
+
+
+def _run(args: list[str], visitor: Guest) -> int:
+    try:
         main.main(args, "waggle", standalone_mode=False)
-        output = "".join(visitor.output)
-        if output:
-            connection.settimeout(None)
-            connection.sendall((output if tty else click.unstyle(output)).encode() + b"\0")
+    except click.ClickException as error:
+        error.show(visitor.stderr)
+        return error.exit_code
+    except SystemExit as ending:
+        return int(bool(ending.code))
+    return 0

@@ -64,15 +64,18 @@ def table(rows: Sequence[Sequence[str]]) -> list[str]:
 
 def say(*lines: str) -> None:
     """Tell the person something on stderr, leaving stdout to the data."""
-    click.echo("\n".join(lines), err=True)
+    _print("\n".join(lines), err=True)
 
 
 def show(data: Any, as_json: bool, describe: Callable[[Any], Iterable[str]]) -> None:
-    text = json.dumps(data) if as_json else "\n".join(describe(data))
+    _print(json.dumps(data) if as_json else "\n".join(describe(data)), err=False)
+
+
+def _print(text: str, *, err: bool) -> None:
     if visitor := guest.get():
-        visitor.output.append(f"{text}\n")
+        print(text, file=visitor.stderr if err else visitor.stdout)
     else:
-        click.echo(text)
+        click.echo(text, err=err)
 
 
 def has_terminal() -> bool:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from contextvars import ContextVar
+from io import StringIO
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +15,8 @@ class Guest(NamedTuple):
     env: Mapping[str, str]
     folder: Path
     parent_pid: int
-    output: list[str]
+    stdout: StringIO
+    stderr: StringIO
 
 
 guest: ContextVar[Guest | None] = ContextVar("guest", default=None)
