@@ -47,6 +47,9 @@ def main(home: str, tool: str, *flags: str) -> None:
     if reply[:1] == b"+":  # stored
         posix.write(1, reply[1:])
         return
+    import site
+
+    site.main()
     sys.path.append(__file__.rpartition("/")[0].rpartition("/")[0])
     from waggle.hook_spool import spool
 

@@ -1,7 +1,7 @@
 """What a hook does when the sidecar does not answer: it leaves the event for later and starts the sidecar.
 
-The secret rules take too long to load here. So where the tool keeps a transcript, the text stays there and only its
-digest is spooled; elsewhere whatever looks like a random token is masked.
+Where the tool keeps a transcript, the text stays there and only its digest is spooled. Elsewhere it is redacted. The
+rules for vendors' formats take too long to load here, so whatever looks like a random token is masked in their stead.
 """
 
 import hashlib
@@ -10,25 +10,15 @@ import os
 import re
 import sys
 
+from waggle.scan.documents import redact_document
+from waggle.scan.secrets import MARK, QuickRedactor
+from waggle.settings import STARTING_VARIABLES
+
 TEXT_FIELDS = ("prompt", "last_assistant_message")
 KEPT_VARIABLES = ("WAGGLE_WORKSPACE_ID", "WAGGLE_RUN_ID", "WAGGLE_SIGNAL_EMIT", "CURSOR_PROJECT_DIR")
-STARTING_VARIABLES = (
-    "HOME",
-    "USER",
-    "LOGNAME",
-    "SHELL",
-    "PATH",
-    "LANG",
-    "TMPDIR",
-    "WAGGLE_PORT",
-    "HF_HOME",
-    "HF_HUB_CACHE",
-    "HF_HUB_OFFLINE",
-)
 BULKY_FIELDS = ("tool_response", "tool_output", "conversation_history", "request", "result", "user_email")
 MAX_SPOOLED = 10_000
-MARK = "[REDACTED]"
-_ADDRESS = re.compile(r"(?i)(id|session_?key|path|file|dir|cwd|url|model)$")
+_ADDRESS = re.compile(r"(?i)(id|session_?key|path|file|dir|cwd|model)$")
 _LONG_WORD = re.compile(r"[A-Za-z0-9+_-]{20,}")
 
 
@@ -46,14 +36,13 @@ def spool(home: str, tool: str, at_micros: int, data: bytes, *, has_transcript: 
         if payload.get("tool_name"):
             payload.pop("error", None)  # It is the failed command's output.
         payload = {name: {} if isinstance(value, dict) else value for name, value in payload.items()}
+    payload = _masked(payload)
     env = {name: os.environ[name] for name in KEPT_VARIABLES if name in os.environ}
     os.makedirs("spool", mode=0o700, exist_ok=True)
     if len(os.listdir("spool")) < MAX_SPOOLED:
         name = f"spool/{at_micros}-{os.getpid()}"
         with open(os.open(name, os.O_WRONLY | os.O_CREAT, 0o600), "w") as file:
-            json.dump(
-                {"tool": tool, "at": at_micros, "env": env, "payload": _masked(payload), "digests": digests}, file
-            )
+            json.dump({"tool": tool, "at": at_micros, "env": env, "payload": payload, "digests": digests}, file)
         os.rename(name, f"{name}.json")
     if os.environ.get("WAGGLE_AUTOSTART") != "0":
         _start_sidecar(home, at_micros / 1e6)
@@ -68,9 +57,10 @@ def _masked(value: object, name: str = "") -> object:
         return {key: _masked(each, key) for key, each in value.items()}
     if isinstance(value, list) and name != "workspace_roots":
         return [_masked(each, name) for each in value]
-    if isinstance(value, str) and not _ADDRESS.search(name):
-        return _LONG_WORD.sub(lambda word: MARK if _is_random(word[0]) else word[0], value)
-    return value
+    if not isinstance(value, str) or _ADDRESS.search(name):
+        return value
+    redacted = redact_document(QuickRedactor(), value, name)
+    return _LONG_WORD.sub(lambda word: MARK if _is_random(word[0]) else word[0], redacted)
 
 
 def _is_random(word: str) -> bool:

@@ -14,8 +14,7 @@ from collections.abc import Sequence
 from waggle import jsonrpc
 from waggle.client import Client, Json, environment
 from waggle.errors import TooLarge, Unavailable, WaggleError
-from waggle.hook_spool import STARTING_VARIABLES
-from waggle.settings import Home
+from waggle.settings import STARTING_VARIABLES, Home
 
 MAX_REQUEST_BYTES = 4 * 2**20
 ROOTS_S = 5

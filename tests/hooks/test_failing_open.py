@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import sqlite3
 import subprocess
@@ -122,14 +123,16 @@ def test_after_down_hooks_do_nothing_until_up(waggle, session, was_running):
     arrives_once(waggle, "zebra")
 
 
-def test_a_token_is_masked_before_it_is_spooled(waggle):
+def test_secrets_are_masked_before_they_are_spooled(waggle):
     token, commit = "ghp_" + "R8x2Kq9LmZ4vT7bNw1YcD5fHj3Ps6AeU0gVo", "3fa2c1d8" * 5
     waggle("up", "--no-open")
     waggle.kill_sidecar()
 
     session = HookedSession(waggle, env={"WAGGLE_AUTOSTART": "0"})
     session.prompt(f"push {commit} with {token}")
-    session.fire("PreToolUse", tool_name="deploy", tool_input={"api_key": token})
+    session.fire("PreToolUse", tool_name="deploy", tool_input={"api_key": token, "password": "tiger lily"})
+    session.prompt("log in to postgres://admin:marmalade@db with DB_PASSWORD=rhubarb")
 
-    assert token.encode() not in waggle.stored_bytes()
+    assert len(list(waggle.waggle_home.glob("spool/*.json"))) == 3
+    assert not re.search(f"{token}|tiger lily|marmalade|rhubarb".encode(), waggle.stored_bytes())
     assert eventually(lambda: waggle.recall("push")) == [f"push {commit} with [REDACTED]"]

@@ -6,20 +6,20 @@ from typing import Any
 
 import msgspec
 
-from waggle.scan.secrets import MARK, Redactor
+from waggle.scan.secrets import MARK, QuickRedactor
 
 _ESCAPE = re.compile(r"\\(?:u[0-9a-f]{4}|.)")
 _UNESCAPED = {"\\n": "\n", '\\"': '"', "\\\\": "\\", "\\u001b": "\x1b"}
 
 
-def suspects(redactor: Redactor, documents: Sequence[bytes]) -> list[int]:
+def suspects(redactor: QuickRedactor, documents: Sequence[bytes]) -> list[int]:
     """Which encoded documents may hold a secret. One scan of them all is far cheaper than one of each string."""
     texts = b"\0".join(documents).decode()
     plain = _ESCAPE.sub(lambda escape: _UNESCAPED.get(escape[0], " "), texts) if "\\" in texts else texts
     return redactor.suspects(plain.split("\0")) if documents else []
 
 
-def redact_document(redactor: Redactor, value: Any, key: str = "") -> Any:
+def redact_document(redactor: QuickRedactor, value: Any, key: str = "") -> Any:
     match value:
         case dict():
             return {redactor.redact(name): redact_document(redactor, item, name) for name, item in value.items()}

@@ -33,7 +33,42 @@ _SECRET_PART = re.compile(r"(?:secret|secret-access-key|security-token|passphras
 _MARKED = re.compile(re.escape(MARK))
 
 
-class Redactor:
+class QuickRedactor:
+    """With our own rules alone, for a process that cannot wait for Kingfisher's to load."""
+
+    def redact(self, text: str, *, keep_lines: bool = False) -> str:
+        """`text` with each secret replaced by `MARK`, and each lone surrogate by U+FFFD.
+
+        With `keep_lines`, a secret of several lines leaves its line breaks behind, so that line numbers hold.
+        """
+        text = _encodable(text)
+        for _ in range(_MAX_PASSES):
+            spans = self._spans(text)
+            if not spans or (redacted := _replace(text, spans, keep_lines)) == text:
+                return text
+            text = redacted
+        # Only a text built to shed one secret in each pass gets here.
+        return MARK
+
+    def redact_many(self, texts: Sequence[str]) -> list[str]:
+        redacted = [_encodable(text) for text in texts]
+        for index in self.suspects(redacted):
+            redacted[index] = self.redact(redacted[index])
+        return redacted
+
+    def suspects(self, texts: Sequence[str]) -> list[int]:
+        """Which of `texts` may hold a secret, from one scan of them all."""
+        spans = self._spans(_BETWEEN.join(texts))
+        ends = list(accumulate(len(text) + len(_BETWEEN) for text in texts)) if spans else []
+        return sorted(
+            {index for start, end in spans for index in range(bisect(ends, start), bisect(ends, end - 1) + 1)}
+        )
+
+    def _spans(self, text: str) -> list[Span]:
+        return rule_spans(text)
+
+
+class Redactor(QuickRedactor):
     """Safe to share between threads."""
 
     def __init__(self, cache_dir: Path) -> None:
@@ -45,27 +80,8 @@ class Redactor:
         """Compile the rules (seconds) or load them from the cache. Other threads keep running meanwhile."""
         self._warm_scanner()
 
-    def redact(self, text: str, *, keep_lines: bool = False) -> str:
-        """`text` with each secret replaced by `MARK`, and each lone surrogate by U+FFFD.
-
-        With `keep_lines`, a secret of several lines leaves its line breaks behind, so that line numbers hold.
-        """
-        return _redact(self._warm_scanner(), text, keep_lines)
-
-    def redact_many(self, texts: Sequence[str]) -> list[str]:
-        redacted = [_encodable(text) for text in texts]
-        for index in self.suspects(redacted):
-            redacted[index] = self.redact(redacted[index])
-        return redacted
-
-    def suspects(self, texts: Sequence[str]) -> list[int]:
-        """Which of `texts` may hold a secret, from one scan of them all."""
-        scanner, joined = self._warm_scanner(), _BETWEEN.join(texts)
-        spans = [*_kingfisher_spans(scanner, joined), *rule_spans(joined)]
-        ends = list(accumulate(len(text) + len(_BETWEEN) for text in texts)) if spans else []
-        return sorted(
-            {index for start, end in spans for index in range(bisect(ends, start), bisect(ends, end - 1) + 1)}
-        )
+    def _spans(self, text: str) -> list[Span]:
+        return [*_kingfisher_spans(self._warm_scanner(), text), *rule_spans(text)]
 
     def _warm_scanner(self) -> "Scanner":
         with self._lock:
@@ -80,17 +96,6 @@ class Redactor:
 
 def _encodable(text: str) -> str:
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
-
-
-def _redact(scanner: "Scanner", text: str, keep_lines: bool = False) -> str:
-    text = _encodable(text)
-    for _ in range(_MAX_PASSES):
-        spans = [*_kingfisher_spans(scanner, text), *rule_spans(text)]
-        if not spans or (redacted := _replace(text, spans, keep_lines)) == text:
-            return text
-        text = redacted
-    # Only a text built to shed one secret in each pass gets here.
-    return MARK
 
 
 def _replace(text: str, spans: Iterable[Span], keep_lines: bool) -> str:
