@@ -1,15 +1,12 @@
 """Joining and leaving, and the team's policy, budgets and audit log, as sidecars keep them."""
 
 import json
-import shutil
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from support.components import require
 from support.hooked import HookedSession
-from support.postgres import free_port
+from support.proxy import tls_proxy
 from support.teams import REPOSITORY
 from support.user import eventually
 
@@ -19,19 +16,13 @@ RUN = ("run", "Explain the walrus module", "--executor", "claude-code", "--yes")
 
 
 @pytest.fixture
-def tls_proxy(hubs, tmp_path):
-    require(shutil.which("socat") and shutil.which("openssl"), "socat and openssl are not installed")
-    key, certificate, port = tmp_path / "key.pem", tmp_path / "hub.pem", free_port()
-    names = ["-subj", "/CN=hub", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", *names], check=True, capture_output=True)
-    listen = f"OPENSSL-LISTEN:{port},bind=127.0.0.1,fork,verify=0,cert={certificate},key={key}"
-    with subprocess.Popen(["socat", listen, f"TCP:127.0.0.1:{hubs[0].port}"], stderr=subprocess.DEVNULL) as proxy:
-        yield f"https://127.0.0.1:{port}", certificate
-        proxy.terminate()
+def proxy(hubs, tmp_path):
+    with tls_proxy(hubs, tmp_path) as started:
+        yield started
 
 
-def test_joining_needs_tls_and_a_revoked_machine_is_shut_out(crowd, hubs, tls_proxy):
-    (url, certificate), (ana,) = tls_proxy, crowd.team(hubs, "ana")
+def test_joining_needs_tls_and_a_revoked_machine_is_shut_out(crowd, hubs, proxy):
+    (url, certificate), (ana,) = proxy, crowd.team(hubs, "ana")
     ben, code = crowd.person("ben"), ana.invite("Ben")
     for plain in ("http://hub.invalid", "http://127.0.0.1.invalid:80", "HTTP://localhost.invalid"):
         assert "Plain HTTP" in ben.refusal("team", "join", plain, code, "--yes")
