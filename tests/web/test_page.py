@@ -141,6 +141,16 @@ def test_hooks_are_installed_only_after_their_diff_and_a_tool_is_launched(waggle
     tab.press("Stop it")
     tab.misses("Running")
 
+    waggle("policy", "deny", "cursor")
+    page.reload()
+    page.locator("#tool-cursor").get_by_role("button", name="Launch").click()
+    tab.sees("This workspace denies cursor")
+    assert waggle.json("tools", "processes")["total"] == 0
+    tab.press("Start it")
+    tab.press("Stop")
+    tab.press("Stop it")
+    tab.misses("Running")
+
 
 def test_a_tool_that_skips_untrusted_hooks_needs_the_persons_word(waggle, tab):
     script(waggle.bin / "codex", "echo codex-cli 0.177.4")

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 import click
 
-from waggle.cli.destinations import destinations_in_use
 from waggle.cli.terminal import (
     bold,
     dim,
@@ -84,15 +83,9 @@ def launch(tool: str, args: tuple[str, ...], yes: bool, as_json: bool) -> None:
 
 
 def _check_not_denied(client: Client, tool: str, yes: bool) -> None:
-    """Waggle cannot contain a tool that it only launches, so the most that it can do is to ask."""
-    rules = client.get(client.workspace_path("policy"))
-    denied = {*rules["denied"], *rules["deniedByRepository"], *rules["team"]["denied"]}
-    only = rules["team"]["only"]
-    if not denied and only is None:
-        return
-    place = destinations_in_use(client).get(tool, tool)  # An editor with a service of its own goes by its name.
-    if place in denied or (only is not None and place not in (*only, "local")):
-        say(styled(f"This workspace denies {place}, and {tool} would send it whatever it reads here.", fg="yellow"))
+    inquiry = {"workspaceId": client.workspace["id"], "env": environment()}
+    if denial := client.post("/api/tools/denials", inquiry)["denials"].get(tool):
+        say(styled(f"{denial} {tool} would still send whatever it reads here.", fg="yellow"))
         need_consent("Start it all the same?", yes or not has_terminal())
 
 

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field
 
 from waggle.config import Name, Table, read_toml
 from waggle.errors import BadInput
-from waggle.executor import LOCAL, TEAM
+from waggle.executor import LOCAL, TEAM, UNKNOWN
 from waggle.memory.workspaces import Workspace
 from waggle.store import Store
 from waggle.tools import load_tools
@@ -20,7 +20,7 @@ REPOSITORY_FILE = ".waggle.toml"
 
 def _destination(name: str) -> str:
     """A rule that names no destination would look like protection and give none."""
-    if name in load_tools() and not load_tools()[name].is_destination:
+    if name in load_tools() and load_tools()[name].destination != name:
         raise ValueError(f"{name} is a tool, and `waggle executors` shows the destination that it sends to")
     if "," in name:
         raise ValueError("give each destination by itself, with no comma in it")
@@ -65,6 +65,10 @@ class Policy(Model):
     problem: str | None = None
     """Set when the repository's file is malformed, which denies every destination off this machine."""
     team: TeamLimits = TeamLimits()
+
+    @property
+    def denies_any(self) -> bool:
+        return bool(self.denied or self.denied_by_repository or self.team.denied or self.denial(UNKNOWN))
 
     def denial(self, destination: str) -> str | None:
         if denial := self.team.denial(destination):

@@ -30,8 +30,8 @@ class Tool:
     """Set for the commands that its agent runs, and never in the user's own shell."""
     skill_folders: tuple[str, ...] = ()
     """Each starts with `$VARIABLE/` or `~/`. The first that can be filled in is where the user's skills go."""
-    is_destination: bool = False
-    """Whether its requests go to a service of its own, which has its id as a name."""
+    destination: str | None = None
+    """Where its requests usually go, if it has no adapter to work that out."""
     rerouting: str | None = None
     """Matches an argument that sends its requests elsewhere than its settings say, which no hook payload tells."""
 

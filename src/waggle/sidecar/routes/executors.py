@@ -9,6 +9,7 @@ from waggle.executor import Readiness
 from waggle.routing.gates import Task, rejections
 from waggle.routing.rules import Limit
 from waggle.sidecar.context import Wired, WithEnv
+from waggle.tools import load_tools
 from waggle.wire import Model, now
 
 router = APIRouter(tags=["executors"])
@@ -32,6 +33,11 @@ class Executors(Model):
     executors: list[ExecutorState]
 
 
+class Denials(Model):
+    denials: dict[str, str]
+    """By tool: why the workspace's policy would send nothing to where it sends."""
+
+
 @router.post("/api/executors/probe")
 def probe_executors(inquiry: Inquiry, services: Wired) -> Executors:
     policy = services.policies.of(services.memory.workspaces.get(inquiry.workspace_id))
@@ -51,6 +57,18 @@ def probe_executors(inquiry: Inquiry, services: Wired) -> Executors:
             )
         )
     return Executors(executors=states)
+
+
+@router.post("/api/tools/denials")
+def find_denials(inquiry: Inquiry, services: Wired) -> Denials:
+    """Waggle cannot contain a tool that it only launches, so the most that it can do is to ask first."""
+    policy = services.policies.of(services.memory.workspaces.get(inquiry.workspace_id))
+    if not policy.denies_any:
+        return Denials(denials={})
+    probed = services.registry.candidates(inquiry.environment(services), services.config().destinations)
+    in_use = {each.profile.id: each.readiness.destination for each in probed if each.readiness.installed}
+    places = {tool.id: place for tool in load_tools().values() if (place := in_use.get(tool.id, tool.destination))}
+    return Denials(denials={tool_id: denial for tool_id, place in places.items() if (denial := policy.denial(place))})
 
 
 @router.post("/api/executors/{executor_id:path}/reset")

@@ -2,4 +2,4 @@
 
 from waggle.tools.tool import Tool
 
-TOOL = Tool("claude-desktop", "Claude Desktop", __name__, rank=2)
+TOOL = Tool("claude-desktop", "Claude Desktop", __name__, rank=2, destination="anthropic")

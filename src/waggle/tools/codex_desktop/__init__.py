@@ -2,4 +2,4 @@
 
 from waggle.tools.tool import Tool
 
-TOOL = Tool("codex-desktop", "Codex Desktop", __name__, rank=5)
+TOOL = Tool("codex-desktop", "Codex Desktop", __name__, rank=5, destination="openai")

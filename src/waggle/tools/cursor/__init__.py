@@ -9,5 +9,5 @@ TOOL = Tool(
     rank=3,
     session_variables=("CURSOR_AGENT",),
     skill_folders=("~/.cursor/skills",),
-    is_destination=True,
+    destination="cursor",
 )

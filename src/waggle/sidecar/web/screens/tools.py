@@ -1,5 +1,6 @@
 """Tools: the launcher, and the edits that connect a tool."""
 
+from waggle.sidecar.routes.executors import Inquiry, find_denials
 from waggle.sidecar.routes.hooks import HookRequest, run_hook_command
 from waggle.sidecar.routes.mcp import McpRequest, run_mcp_command
 from waggle.sidecar.routes.tools import detect_tools, list_processes
@@ -13,7 +14,8 @@ def tools(visit: Visit) -> Context:
 
 def detected(visit: Visit) -> Context:
     found = detect_tools(visit.services)
-    return {"tools": [*found.tools, *found.more_tools], **tools(visit)}
+    denials = find_denials(Inquiry(workspace_id=visit.workspace.id), visit.services).denials
+    return {"tools": [*found.tools, *found.more_tools], "denials": denials, **tools(visit)}
 
 
 def change(visit: Visit) -> Context:
