@@ -4,6 +4,7 @@ import socket
 import sqlite3
 import subprocess
 import sys
+import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -127,6 +128,14 @@ def test_the_log_keeps_the_newest_signals_of_the_last_month(waggle):
     stored(f"UPDATE signals SET at = at - {31 * 86400 * 10**6}")
     post_thousand()
     assert stored("SELECT count(*), min(seq) FROM signals") == (1000, 201_001)
+
+
+@pytest.mark.parametrize("chars", [150, 400])
+def test_a_large_batch_may_arrive_in_pieces(waggle, chars):
+    body = json.dumps({"signals": [signal(content={"topic": "x" * chars})] * 1000}).encode()
+    pieces = (time.sleep(0.01) or body[start : start + 50_000] for start in range(0, len(body), 50_000))
+    response = waggle.api.post(MANY, content=pieces, headers={"Content-Length": str(len(body))})
+    assert response.json() == {"accepted": 1000}
 
 
 def test_batches_that_arrive_together_stand_or_fall_alone(waggle):

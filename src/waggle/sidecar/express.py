@@ -92,7 +92,7 @@ class Connection(BoundedConnection):
         if self._body is None:
             super().on_body(body)
         else:
-            self._body += body
+            self._body, self._head_bytes = self._body + body, 0
 
     def on_message_complete(self) -> None:
         if self._body is None:
