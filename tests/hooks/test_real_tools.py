@@ -13,7 +13,7 @@ import pytest
 from support.desk import Desk
 from support.model_server import Call, Say, Shell, UsageLimit
 from support.user import eventually
-from support.vendors import TOOL_INSTALLERS
+from support.vendors import SLOW_TOOLS_ON_REQUEST, TOOL_INSTALLERS
 from waggle import hook
 
 pytestmark = pytest.mark.real
@@ -68,6 +68,7 @@ def test_a_rule_settled_in_claude_code_reaches_codex_in_a_worktree_and_no_other_
     assert "always use pnpm" in desk.feed()
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(("tool_id", "again"), [("opencode", ["--continue"]), ("openclaw", [])])
 def test_a_later_turn_still_has_the_notes_once(waggle, desk, tool_id, again):
     desk.set_up(tool_id)
@@ -79,7 +80,7 @@ def test_a_later_turn_still_has_the_notes_once(waggle, desk, tool_id, again):
     assert (sent.count(QUESTION), sent.count(RULE)) == (1, 1)
 
 
-@pytest.mark.parametrize("tool_id", TOOL_INSTALLERS)
+@pytest.mark.parametrize("tool_id", SLOW_TOOLS_ON_REQUEST)
 def test_a_prompt_goes_through_after_waggle_and_then_its_venv_are_deleted(waggle, model, desk, tool_id):
     venv.create(folder := waggle.root / "venv", symlinks=True)
     [packages] = folder.glob("lib/*/site-packages")
@@ -165,7 +166,7 @@ def test_a_usage_limit_in_the_users_own_codex_session_is_noticed(waggle, model, 
     eventually(lambda: "observed_exhausted" in json.dumps(waggle.json("executors")))
 
 
-@pytest.mark.parametrize("tool_id", TOOL_INSTALLERS)
+@pytest.mark.parametrize("tool_id", SLOW_TOOLS_ON_REQUEST)
 def test_a_conversation_held_while_the_sidecar_was_down_is_recovered(waggle, model, desk, tool_id):
     desk.set_up(tool_id)
     waggle.kill_sidecar()

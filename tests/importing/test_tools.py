@@ -11,7 +11,7 @@ import pytest
 
 from support.histories import as_lines, by_project, contents, frames, imports, write
 from support.model_server import Say
-from support.vendors import TOOL_INSTALLERS
+from support.vendors import SLOW_TOOLS_ON_REQUEST, TOOL_INSTALLERS
 from waggle.tools.history import slug
 
 QUESTION = "How are the invoices numbered here?"
@@ -31,7 +31,7 @@ def snapshot(folder):
 
 
 @pytest.mark.real
-@pytest.mark.parametrize("tool_id", TOOL_INSTALLERS)
+@pytest.mark.parametrize("tool_id", SLOW_TOOLS_ON_REQUEST)
 def test_the_real_tools_history_is_what_its_hooks_captured(waggle, model, tool_id):
     waggle.env |= TOOL_INSTALLERS[tool_id](waggle.home, waggle.bin, model)
     waggle("hooks", "install", tool_id, "--yes")

@@ -5,6 +5,8 @@ Each function returns the variables to add to an environment whose `HOME` is `ho
 
 import json
 
+import pytest
+
 from support.components import ROOT, vendor_cli
 from support.model_server import MODEL
 
@@ -101,6 +103,11 @@ INSTALLERS = {"claude-code": install_claude_code, "codex": install_codex}
 """By executor id."""
 TOOL_INSTALLERS = INSTALLERS | {"hermes": install_hermes, "openclaw": install_openclaw, "opencode": install_opencode}
 """By tool id: all that can run here, executors or not."""
+SLOW_TOOLS_ON_REQUEST = [
+    pytest.param(tool_id, marks=[pytest.mark.exhaustive] if tool_id in ("openclaw", "opencode") else [])
+    for tool_id in TOOL_INSTALLERS
+]
+"""For a test that starts its tool several times, which takes these two up to half a minute."""
 
 
 def _write(path, text):
