@@ -14,6 +14,20 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--sample", action="store_true", help="of the tests that use Waggle, only the first of each file")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("sample") and not config.getoption("file_or_dir"):
+        slow = [item for item in items if {"waggle", "crowd"} & set(item.fixturenames)]
+        firsts = {item.path: item for item in reversed(slow)}
+        left_out = set(slow) - set(firsts.values())
+        config.hook.pytest_deselected(items=list(left_out))
+        items[:] = [item for item in items if item not in left_out]
+
+
 @pytest.fixture
 def waggle(tmp_path):
     user = User(tmp_path)

@@ -16,7 +16,8 @@ from support.user import eventually
 each_version = pytest.mark.parametrize(
     "kept", sorted(Path(__file__).with_name("versions").iterdir()), ids=lambda path: path.name
 )
-NOT_STORED = {"usedToday"}
+NOT_STORED = {"usedToday", "low", "high"}
+"""They follow today's date. The bounds of a success rate widen as its labels age."""
 
 
 def read(kept, name):
