@@ -36,7 +36,7 @@ def spool(home: str, tool: str, at_micros: int, data: bytes, *, has_transcript: 
         if payload.get("tool_name"):
             payload.pop("error", None)  # It is the failed command's output.
         payload = {name: {} if isinstance(value, dict) else value for name, value in payload.items()}
-    payload = _masked(payload)
+    payload = _without_random_words(redact_document(QuickRedactor(), payload))
     env = {name: os.environ[name] for name in KEPT_VARIABLES if name in os.environ}
     os.makedirs("spool", mode=0o700, exist_ok=True)
     if len(os.listdir("spool")) < MAX_SPOOLED:
@@ -52,15 +52,14 @@ def _without_bulk(fields: dict[str, object]) -> dict[str, object]:
     return {name: value for name, value in fields.items() if name not in BULKY_FIELDS}
 
 
-def _masked(value: object, name: str = "") -> object:
+def _without_random_words(value: object, name: str = "") -> object:
     if isinstance(value, dict):
-        return {key: _masked(each, key) for key, each in value.items()}
+        return {key: _without_random_words(each, key) for key, each in value.items()}
     if isinstance(value, list) and name != "workspace_roots":
-        return [_masked(each, name) for each in value]
+        return [_without_random_words(each, name) for each in value]
     if not isinstance(value, str) or _ADDRESS.search(name):
         return value
-    redacted = redact_document(QuickRedactor(), value, name)
-    return _LONG_WORD.sub(lambda word: MARK if _is_random(word[0]) else word[0], redacted)
+    return _LONG_WORD.sub(lambda word: MARK if _is_random(word[0]) else word[0], value)
 
 
 def _is_random(word: str) -> bool:

@@ -131,8 +131,13 @@ def test_secrets_are_masked_before_they_are_spooled(waggle):
     session = HookedSession(waggle, env={"WAGGLE_AUTOSTART": "0"})
     session.prompt(f"push {commit} with {token}")
     session.fire("PreToolUse", tool_name="deploy", tool_input={"api_key": token, "password": "tiger lily"})
+    session.fire(
+        "PreToolUse", tool_name="deploy", tool_input={"password": 48291377, "db_path": "mysql://a:quince77@db"}
+    )
+    session.prompt(table := "Columns:\nname\tpassword\tsha_v2hash")
     session.prompt("log in to postgres://admin:marmalade@db with DB_PASSWORD=rhubarb")
 
-    assert len(list(waggle.waggle_home.glob("spool/*.json"))) == 3
-    assert not re.search(f"{token}|tiger lily|marmalade|rhubarb".encode(), waggle.stored_bytes())
+    assert len(list(waggle.waggle_home.glob("spool/*.json"))) == 5
+    assert not re.search(f"{token}|tiger lily|marmalade|rhubarb|48291377|quince".encode(), waggle.stored_bytes())
     assert eventually(lambda: waggle.recall("push")) == [f"push {commit} with [REDACTED]"]
+    assert eventually(lambda: waggle.recall("columns")) == [table]

@@ -27,7 +27,11 @@ def redact_document(redactor: QuickRedactor, value: Any, key: str = "") -> Any:
             return [redact_document(redactor, item, key) for item in value]
         case str() if (redacted := redactor.redact(value)) != value:
             return redacted
-        case str() | int() if key and suspects(redactor, [msgspec.json.encode({key: value})]):
+        case str() | int() if key and _is_suspect(redactor, key, value) and not _is_suspect(redactor, "", value):
             return MARK  # Harmless by itself, but its key calls it a password.
         case _:
             return value
+
+
+def _is_suspect(redactor: QuickRedactor, key: str, value: str | int) -> bool:
+    return bool(suspects(redactor, [msgspec.json.encode({key: value})]))
