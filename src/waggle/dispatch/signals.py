@@ -39,11 +39,11 @@ class Dispatcher:
     on_team_post: list[Callable[[Message, str, Sensitivity, Sender], None]] = field(default_factory=list)
     """Told, inside the transaction, of a message that names a team, and of its workspace. It may refuse it."""
 
-    def record(self, posts: Sequence[Post], sender: Sender) -> list[Message]:
+    def record(self, posts: Sequence[Post], sender: Sender, *, in_haste: bool = False) -> list[Message]:
         """All or none."""
         for post in posts:
             check(post)
-        posts = self.log.cleaned(posts)
+        posts = self.log.cleaned(posts, in_haste=in_haste)
         workspace_ids = [workspace_of(post, sender.workspace_id) for post in posts]
         sensitivity: Sensitivity = "normal"
         if sender.destination and sender.workspace_id:

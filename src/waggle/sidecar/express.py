@@ -1,8 +1,8 @@
 """An express lane for the commonest request: the user's scripts posting signals that only have to be recorded.
 
 It answers from the HTTP parser's callbacks, because an ASGI round costs more than storing the signal does. Posts that
-arrive together share one scan for secrets and one transaction. Whatever is at all unusual, any error included, is
-replayed through the ordinary route, so nothing is decided here.
+arrive together share one scan for secrets and one transaction. Whatever is at all unusual, any error or secret
+included, is replayed through the ordinary route, so nothing is decided here.
 """
 
 import asyncio
@@ -61,7 +61,7 @@ class Lane:
         posts, waiting = self._posts, self._waiting
         self._posts, self._waiting = [], []
         try:
-            messages = self._dispatcher.record(posts, Sender()) if posts else []
+            messages = self._dispatcher.record(posts, Sender(), in_haste=True) if posts else []
         except Exception:
             for connection, _ in waiting:
                 connection.replay()

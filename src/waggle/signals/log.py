@@ -111,8 +111,8 @@ class SignalLog:
         sql = f"SELECT * FROM signals WHERE subtype IS NOT NULL AND workspace_id = ?{having} ORDER BY seq DESC LIMIT ?"
         return self._store.rows(sql, workspace_id, *words, limit)
 
-    def cleaned(self, signals: Sequence[Signal]) -> Sequence[Signal]:
-        """Checked against the limits and rid of secrets."""
+    def cleaned(self, signals: Sequence[Signal], *, in_haste: bool = False) -> Sequence[Signal]:
+        """Checked against the limits and rid of secrets. Redacting is slow, so `in_haste` it is a TimeoutError."""
         documents = list(map(_encode, signals))
         if max(map(len, documents), default=0) > MAX_SIGNAL_BYTES:
             raise TooLarge(f"A signal holds at most {MAX_SIGNAL_BYTES >> 10} KB; send a summary instead.")
@@ -122,6 +122,8 @@ class SignalLog:
                 raise TooLarge(f"A signal may be nested at most {MAX_DEPTH} deep; flatten it.")
         cleaned = list(signals)
         for index in suspects(self._redactor, documents):
+            if in_haste:
+                raise TimeoutError
             redacted = redact_document(self._redactor, msgspec.to_builtins(signals[index]))
             cleaned[index] = msgspec.convert(redacted, type(signals[index]))
         return cleaned
