@@ -96,3 +96,25 @@ def test_a_result_is_as_sensitive_as_its_inputs(waggle, claude):
 def test_a_private_task_with_no_local_executor_is_refused(waggle, claude):
     assert "is not local" in waggle("run", TASK, "--private", "--yes", expect=1).stderr
     assert claude.starts == []
+
+
+def test_a_denial_holds_in_every_workspace_inside_its_folder_unless_that_is_home(waggle, claude):
+    inner = waggle.repository("home/client/service")
+    client, submodule = inner.parent, waggle.repository("home/client/service/vendored")
+
+    def refusal(folder):
+        return " ".join(each["reason"] for each in waggle.json("propose", TASK, cwd=folder)["rejected"])
+
+    waggle("policy", "deny", "anthropic", cwd=waggle.home)
+    assert "denies" not in refusal(inner)
+
+    waggle("policy", "deny", "https://API.anthropic.com:443/v1", cwd=client)
+    waggle("policy", "capture", "off", cwd=client)
+    assert all(f"{client}, which denies anthropic" in refusal(folder) for folder in (inner, submodule))
+    assert not waggle.json("policy", "show", cwd=submodule)["capture"]
+    assert f"anthropic (by {client})" in waggle("policy", "show", cwd=inner).stdout
+
+    waggle("policy", "reset", "anthropic", cwd=client)
+    (inner / ".waggle.toml").write_text('[policy]\ndeny = ["127.0.0.1:9"]')
+    assert "denies" not in refusal(submodule)
+    assert waggle.json("policy", "show", cwd=submodule)["deniedAbove"] == {"127.0.0.1": str(inner)}

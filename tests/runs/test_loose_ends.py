@@ -82,12 +82,13 @@ def test_launching_a_tool_whose_vendor_is_denied_asks_first(waggle, claude):
     waggle("token")
     waggle.configure("misspelt = true")
     waggle("policy", "deny", "anthropic")
-    waggle.configure()
 
-    with waggle.terminal("launch", "claude-code", "--version") as terminal:
-        terminal.expect("This workspace denies anthropic.*all the same")
-        terminal.sendline("n")
-        assert "Claude Code)" not in terminal.read()
+    for reason in ("a destination.*misspelt", "anthropic"):
+        with waggle.terminal("launch", "claude-code", "--version") as terminal:
+            terminal.expect(f"This workspace denies {reason}.*all the same")
+            terminal.sendline("n")
+            assert "Claude Code)" not in terminal.read()
+        waggle.configure()
 
 
 def test_runs_and_receipts_of_every_workspace_say_whose_they_are(waggle, claude):

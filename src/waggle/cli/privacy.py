@@ -39,10 +39,13 @@ def _add_rule_command(action: str) -> None:
     @click.argument("destination")
     @json_option
     def set_rule(destination: str, as_json: bool) -> None:
-        name, in_use = destination.strip().lower(), {} if action == "reset" else destinations_in_use(Client())
+        client = Client()
+        name, in_use = destination.strip().lower(), {} if action == "reset" else destinations_in_use(client)
         check_not_an_executor(name, in_use)
+        before = _ruled(client.get(client.workspace_path("policy")))
         rules = _change({"rule": {"destination": destination, "action": action}}, as_json)
-        if action != "reset" and name in (*rules["denied"], *rules["allowed"]):
+        name = min(_ruled(rules) - before, default=name)  # An address has become the name of its host or vendor.
+        if action != "reset" and name in _ruled(rules):
             warn_if_unused(name, in_use)
         if action == "deny" and (barred := " and ".join(each for each in in_use if in_use[each] == name)):
             say(
@@ -66,6 +69,10 @@ for _switch in SWITCHES:
     _add_switch_command(_switch)
 
 
+def _ruled(rules: Json) -> set[str]:
+    return {*rules["denied"], *rules["allowed"]}
+
+
 def _change(change: Json, as_json: bool) -> Json:
     client = Client()
     show(rules := client.call("PATCH", client.workspace_path("policy"), change), as_json, _describe_policy)
@@ -74,11 +81,13 @@ def _change(change: Json, as_json: bool) -> Json:
 
 def _describe_policy(rules: Json) -> list[str]:
     denied = [*rules["denied"], *(f"{name} (by the repository)" for name in rules["deniedByRepository"])]
+    denied += [f"{name} (by {folder})" for name, folder in rules["deniedAbove"].items()]
+    local = [] if "local" in (*rules["denied"], *rules["deniedByRepository"], *rules["deniedAbove"]) else ["local"]
     rows = [
         ["Denied", f"everything but local: {rules['problem']}" if rules["problem"] else ", ".join(denied) or "none"],
         ["Normal notes", "every other named destination"],
-        ["Confidential notes", ", ".join(["local", *rules["allowed"]])],
-        ["Private notes", "local"],
+        ["Confidential notes", ", ".join([*local, *rules["allowed"]]) or "none"],
+        ["Private notes", ", ".join(local) or "none"],
         ["Personal notes", "sent like other notes" if rules["personal"] else "never sent"],
         ["Excerpts", "any agent may recall them" if rules["excerpts"] else "go back only where they came from"],
         ["Capture by hooks", "on" if rules["capture"] else "off"],

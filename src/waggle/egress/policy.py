@@ -1,8 +1,13 @@
 """A workspace's rules about destinations."""
 
-from collections.abc import Callable
+import json
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field
 
@@ -24,6 +29,8 @@ def _destination(name: str) -> str:
         raise ValueError(f"{name} is a tool, and `waggle executors` shows the destination that it sends to")
     if "," in name:
         raise ValueError("give each destination by itself, with no comma in it")
+    if "://" in name or re.fullmatch(r"([^:]+|\[.+]):\d+|[^/]+\.[^/]+/.*", name):  # A destination is the whole host.
+        name = urlsplit(name if "://" in name else f"//{name}").hostname or name
     return destination_of_host(name)
 
 
@@ -62,13 +69,19 @@ class Policy(Model):
     capture: bool = True
     """Whether hooks record what happens in this workspace."""
     denied_by_repository: tuple[str, ...] = ()
+    denied_above: dict[str, Path] = {}
+    """Each with the folder around this workspace that denies it."""
     problem: str | None = None
     """Set when the repository's file is malformed, which denies every destination off this machine."""
     team: TeamLimits = TeamLimits()
 
     @property
+    def all_denied(self) -> tuple[str, ...]:
+        return *self.denied, *self.denied_by_repository, *self.denied_above, *self.team.denied
+
+    @property
     def denies_any(self) -> bool:
-        return bool(self.denied or self.denied_by_repository or self.team.denied or self.denial(UNKNOWN))
+        return bool(self.all_denied or self.denial(UNKNOWN))
 
     def denial(self, destination: str) -> str | None:
         if denial := self.team.denial(destination):
@@ -77,6 +90,8 @@ class Policy(Model):
             return f"This workspace denies {destination}; `waggle policy reset {destination}` lifts that."
         if destination in self.denied_by_repository:
             return f"The repository's {REPOSITORY_FILE} denies {destination}."
+        if folder := self.denied_above.get(destination):
+            return f"This workspace lies in {folder}, which denies {destination}; `waggle policy show` there says how."
         if self.problem and destination != LOCAL:
             return f"Nothing may leave while {self.problem}"
         return None
@@ -106,17 +121,22 @@ class Policies:
         self.team_limits: Callable[[Workspace], TeamLimits | None] = lambda _: None
 
     def of(self, workspace: Workspace, checkout: Path | None = None) -> Policy:
-        """The owner's rules, tightened by the team's, and by the file in the main checkout and in the one in use."""
-        stored, files, problem = self._stored(workspace.id), [], None
-        for folder in sorted({workspace.root, checkout or workspace.checkout}):
+        """The owner's rules, tightened by the team's, by the checkouts' files, and by the folders around it."""
+        stored, files, problem = self._stored(workspace.id), {}, None
+        own, around = {workspace.root, checkout or workspace.checkout}, _around(workspace.root)
+        for folder in sorted({*own, *(each for each in around if os.path.lexists(f"{each}/{REPOSITORY_FILE}"))}):
             try:
-                files.append(read_toml(folder / REPOSITORY_FILE, _RepositoryFile).policy)
+                files[folder] = read_toml(folder / REPOSITORY_FILE, _RepositoryFile).policy
             except BadInput as error:
                 problem = str(error)
+        in_repository = [files.pop(folder) for folder in own if folder in files]
+        above = [*files.items(), *self._stored_at(around)]
+        captures = [stored.capture, *(file.capture for file in in_repository), *(rules.capture for _, rules in above)]
         return stored.model_copy(
             update={
-                "denied_by_repository": tuple(sorted({name for file in files for name in file.deny})),
-                "capture": stored.capture and not problem and all(file.capture for file in files),
+                "denied_by_repository": tuple(sorted({name for file in in_repository for name in file.deny})),
+                "denied_above": {name: folder for folder, rules in above for name in rules.deny},
+                "capture": all(captures) and not problem,
                 "excerpts": bool(self.defaults().excerpts if stored.excerpts is None else stored.excerpts),
                 "problem": problem,
                 "team": self.team_limits(workspace) or stored.team,
@@ -144,3 +164,15 @@ class Policies:
 
     def _stored(self, workspace_id: str) -> Policy:
         return Policy.model_validate_json(self._store.value("SELECT policy FROM workspaces WHERE id = ?", workspace_id))
+
+    def _stored_at(self, folders: Sequence[Path]) -> Iterator[tuple[Path, _Restrictions]]:
+        sql = "SELECT root, policy FROM workspaces WHERE place NOTNULL AND root IN (SELECT value FROM json_each(?))"
+        for root, text in self._store.rows(sql, json.dumps(list(map(str, folders)))):
+            policy = Policy.model_validate_json(text)
+            yield Path(root), _Restrictions.model_construct(deny=policy.denied, capture=policy.capture)
+
+
+@lru_cache
+def _around(root: Path) -> list[Path]:
+    """Neither the home folder nor `/`: each is a workspace by accident, and everything lies in it."""
+    return [folder for folder in root.parents[:-1] if folder != Path.home().resolve()]

@@ -5,6 +5,7 @@ from datetime import datetime
 from fastapi import APIRouter
 
 from waggle.dispatch.planner import under_policy
+from waggle.errors import BadInput
 from waggle.executor import Readiness
 from waggle.routing.gates import Task, rejections
 from waggle.routing.rules import Limit
@@ -65,7 +66,11 @@ def find_denials(inquiry: Inquiry, services: Wired) -> Denials:
     policy = services.policies.of(services.memory.workspaces.get(inquiry.workspace_id))
     if not policy.denies_any:
         return Denials(denials={})
-    probed = services.registry.candidates(inquiry.environment(services), services.config().destinations)
+    try:
+        probed = services.registry.candidates(inquiry.environment(services), services.config().destinations)
+    except BadInput as error:  # A mistake in config.toml must neither keep a tool from opening nor skip the question.
+        doubt = f"This workspace denies a destination, and Waggle cannot tell the tool's, because {error}"
+        return Denials(denials=dict.fromkeys(load_tools(), doubt))
     in_use = {each.profile.id: each.readiness.destination for each in probed if each.readiness.installed}
     places = {tool.id: place for tool in load_tools().values() if (place := in_use.get(tool.id, tool.destination))}
     return Denials(denials={tool_id: denial for tool_id, place in places.items() if (denial := policy.denial(place))})

@@ -27,7 +27,7 @@ def privacy(visit: Visit) -> Context:
         by_day[day][destination] = number
         totals[destination] += number
     policy = services.policies.of(workspace)
-    ruled = (*policy.allowed, *policy.denied, *policy.denied_by_repository, *policy.team.denied)
+    ruled = (*policy.allowed, *policy.all_denied)
     selected = services.receipts.select(Selection(workspace.id, visit.text("destination") or None))
     receipts = list(islice(selected, skipped, skipped + PAGE + 1))
     return {
