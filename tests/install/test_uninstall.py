@@ -178,3 +178,16 @@ def test_purging_leaves_the_team_even_with_the_sidecar_down(tmp_path, hubs):
         assert (ben.waggle_home.exists(), processes_of(ben)) == (False, [])
     finally:
         ben.kill_sidecar()
+
+
+def test_memory_is_not_purged_while_it_is_the_only_record_of_a_skill(waggle, claude):
+    skill = install_skill(waggle, "trace-a-bug")
+    skill.rename(aside := waggle.root / "SKILL.md")
+    skill.mkdir()  # Even root cannot read this as a file.
+
+    assert "only record" in waggle("uninstall", "--yes", "--purge", expect=1).stdout
+    skill.rmdir()
+    aside.rename(skill)
+    waggle("uninstall", "--yes", "--purge")
+
+    assert not skill.exists() and not (waggle.waggle_home / "waggle.db").exists()

@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 
 from support.hooked import HookedSession
@@ -135,15 +133,21 @@ def test_purging_erases_one_workspace_and_keeps_its_rules(waggle, claude, sessio
     assert HookedSession(waggle).prompt("tune the xylophone") == ""
 
 
-def test_a_backup_opens_whole(waggle):
+def test_a_backup_is_restored_whole_even_after_a_crash_and_that_can_be_undone(waggle):
     waggle.remember("Something worth keeping")
     backup = waggle.root / "back up.db"
     waggle("backup", backup)
     assert "name a new file" in waggle.refusal("backup", backup)
     waggle("purge", "--yes")
-    waggle("down")
+    waggle.remember("Keeping this was a mistake")
+    waggle.kill_sidecar()
 
-    shutil.copy(backup, waggle.waggle_home / "waggle.db")
+    replaced = waggle.json("restore", backup, "--yes")["replaced"]
 
     assert waggle.recall("keeping") == ["Something worth keeping"]
+    assert "has made" in waggle.refusal("restore", waggle.waggle_home / "config.toml", "--yes")
+    assert "An agent cannot" in waggle.refusal("restore", replaced, "--yes", env=IN_CLAUDE)
+    waggle("restore", replaced, "--yes")
+    assert waggle.recall("keeping") == ["Keeping this was a mistake"]
+    assert (waggle.waggle_home / "waggle.db").stat().st_mode & 0o777 == 0o600
     assert backup.stat().st_mode & 0o777 == 0o600

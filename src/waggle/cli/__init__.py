@@ -33,6 +33,7 @@ SECTIONS = {
         "review": "review",
         "export": "exporting",
         "backup": "upkeep",
+        "restore": "upkeep",
         "purge": "upkeep",
     },
     "Tools": {

@@ -12,7 +12,7 @@ MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
 
 def prepare(path: Path) -> None:
     if path.exists():
-        _migrate(path, _checked_version(path))
+        _migrate(path, checked_version(path, "`waggle restore` a backup, or move it away to start afresh"))
         return
     # Built aside and then renamed, so that an empty file under the real name always means damage.
     draft = path.with_name(f".{path.name}.new")
@@ -22,29 +22,30 @@ def prepare(path: Path) -> None:
     draft.replace(path)
 
 
-def _checked_version(path: Path) -> int:
+def read_only(path: Path) -> closing[sqlite3.Connection]:
     # Even a read-only connection creates the log's side files, unless it is told that nothing can change.
     mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
+    return closing(sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True))
+
+
+def checked_version(path: Path, remedy: str) -> int:
+    def damaged(cause: str) -> Unavailable:
+        return Unavailable(f"{path} is damaged ({cause}) and is untouched; {remedy}.")
+
     try:
-        with closing(sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True)) as db:
+        with read_only(path) as db:
             (application_id,) = db.execute("PRAGMA application_id").fetchone()
             (version,) = db.execute("PRAGMA user_version").fetchone()
             if version > len(MIGRATIONS):
                 raise Unavailable(f"{path} was written by a newer Waggle and is untouched; upgrade Waggle to open it.")
             (verdict,) = db.execute("PRAGMA quick_check(1)").fetchone()
     except sqlite3.DatabaseError as error:
-        raise _damaged(path, str(error)) from None
+        raise damaged(str(error)) from None
     if application_id != APPLICATION_ID or version < 1:
-        raise _damaged(path, "it is not a Waggle store")
+        raise damaged("it is not a Waggle store")
     if verdict != "ok":
-        raise _damaged(path, verdict.splitlines()[-1])
+        raise damaged(verdict.splitlines()[-1])
     return int(version)
-
-
-def _damaged(path: Path, cause: str) -> Unavailable:
-    return Unavailable(
-        f"{path} is damaged ({cause}) and is untouched; restore it from a backup, or move it away to start afresh."
-    )
 
 
 def _migrate(path: Path, version: int) -> None:

@@ -10,8 +10,8 @@ from waggle.client import launcher
 from waggle.client.login_service import LoginService
 from waggle.dispatch.uninstalling import processes, purging
 from waggle.dispatch.uninstalling.entries import entry_steps
-from waggle.dispatch.uninstalling.skills import skill_steps
-from waggle.dispatch.uninstalling.step import Outcome, Step, refuse
+from waggle.dispatch.uninstalling.skills import any_installed, skill_steps
+from waggle.dispatch.uninstalling.step import Outcome, Step
 from waggle.dispatch.uninstalling.stored import Stored
 from waggle.dispatch.uninstalling.worktrees import worktree_steps
 from waggle.executor import Env
@@ -43,7 +43,9 @@ class Uninstallation:
             is_running = processes.is_running(home)
             for step in self._removing():
                 if is_running and step.kind in ("skill", "worktree", "memory"):
-                    step = Step(step.kind, step.action, partial(refuse, "The sidecar has to stop first."))
+                    step = step.refused("The sidecar has to stop first.")
+                elif step.kind == "memory" and any_installed(Stored(home)):
+                    step = step.refused("It holds the only record of a skill that has yet to be removed.")
                 yield step.attempt()
 
     def _leaving(self) -> Iterator[Step]:

@@ -17,9 +17,9 @@ MAX_NAMED = 10
 _FILES = (
     r"token|team-token|auto\.stopped|(sidecar|start)\.lock|(sidecar|hook|commands)\.sock|sidecar\.(json|log|log\.1)"
 )
-_DRAFTS = r"\.waggle\.db\.new|\.(token|team-token|sidecar\.json)\.\d+"
+_DRAFTS = r"\.waggle\.db\.(new|restored)|\.(token|team-token|sidecar\.json)\.\d+"
 _OURS = {
-    ".": rf"(waggle|workflows)\.db(-wal|-shm|-journal)?|{_FILES}|{_DRAFTS}",
+    ".": rf"(waggle|workflows|replaced-[\d-]+)\.db(-wal|-shm|-journal)?|{_FILES}|{_DRAFTS}",
     "cache": r"[0-9a-f]{32}\.vscdb",
     "handoffs": r"[0-9a-f]{16}\.md",
     # An install record goes with its entries, and is needed for as long as they are there.

@@ -28,6 +28,10 @@ def skill_steps(stored: Stored, env: Env) -> Iterator[Step]:
         yield Step("skill", f"remove the skill {path.parent}", partial(refuse, doubt))
 
 
+def any_installed(stored: Stored) -> bool:
+    return any(skill.installed for skill in _on_record(stored) or ())
+
+
 def _on_record(stored: Stored) -> list[Skill] | None:
     rows = stored.peek("SELECT skill FROM skills")
     try:

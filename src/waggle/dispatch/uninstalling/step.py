@@ -35,6 +35,9 @@ class Step:
     def planned(self) -> Outcome:
         return Outcome(kind=self.kind, action=self.action)
 
+    def refused(self, reason: str) -> "Step":
+        return Step(self.kind, self.action, lambda: refuse(reason))
+
     def attempt(self) -> Outcome:
         try:
             changes = {"status": "done", **dict(self.do() or Done())}

@@ -1,13 +1,13 @@
 """The store, as uninstalling uses it: with no sidecar, which would start schedules, and even if it is damaged."""
 
 import sqlite3
-from contextlib import closing, suppress
+from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
 
 from waggle.errors import Unavailable
 from waggle.settings import Home
 from waggle.store import Store
+from waggle.store.schema import read_only
 
 
 class Stored:
@@ -18,9 +18,8 @@ class Stored:
         """One column, read without changing a byte. None if that part of the store cannot be read."""
         if not self._path.exists():
             return []
-        mode = "mode=ro" if Path(f"{self._path}-wal").exists() else "immutable=1"
         try:
-            with closing(sqlite3.connect(f"{self._path.as_uri()}?{mode}", uri=True)) as db:
+            with read_only(self._path) as db:
                 return [value for (value,) in db.execute(sql)]
         except sqlite3.Error:
             return None
