@@ -1,5 +1,7 @@
 """Errors meant for the user's eyes. Each message is one sentence that names the remedy."""
 
+OWN_FAULT = "Waggle hit a fault of its own; its log has the details."
+
 
 class WaggleError(Exception):
     """Something the user can act on. `status` is the HTTP status that carries it."""

@@ -9,7 +9,7 @@ from waggle.errors import BadInput
 DEFAULT_PORT = 3333
 STARTING_VARIABLES = (
     *("HOME", "USER", "LOGNAME", "SHELL", "PATH", "LANG", "TMPDIR"),
-    *("WAGGLE_PORT", "HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE"),
+    *("WAGGLE_PORT", "HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE", "XDG_CACHE_HOME"),
 )
 """All that a sidecar inherits from a tool whose hook or MCP relay starts it."""
 _UNINSTALLED = "Waggle has been uninstalled. This file keeps a tool that is still open from starting it again.\n"

@@ -83,17 +83,19 @@ def test_whatever_lies_outside_a_rule_waits_and_says_why(waggle, puppet, chores,
 
 
 def test_the_cap_holds_under_concurrent_asks_and_through_a_restart_in_another_zone(waggle, puppet, chores):
-    waggle.env["TZ"] = "Pacific/Kiritimati"
+    waggle.env["SHELL"] = str(waggle.bin / "sh")
+    (waggle.home / ".profile").write_text("export TZ=Pacific/Kiritimati")
     chores.rule(dailyCap=3, maxDepth=10)
     with ThreadPoolExecutor(10) as pool:
         answers = list(pool.map(chores.delegate, [f"Review the code of part {number}" for number in range(10)]))
 
     assert sorted("daily cap of 3" in answer for answer in answers) == [False] * 3 + [True] * 7
     waggle.kill_sidecar()
-    waggle.env["TZ"] = "Pacific/Pago_Pago"  # always another date
+    (waggle.home / ".profile").write_text("export TZ=Pacific/Pago_Pago")  # always another date
     assert "daily cap of 3" in chores.delegate("Review the code again")
     chores.rule(dailyCap=1)
     assert "has started" in chores.delegate("Review the code again")
+    assert len({rule["zone"] for rule in waggle.json("auto")["rules"]}) == 2
     assert chores.used() == [3, 1] and len(chores.runs()) == 4
 
 

@@ -94,3 +94,10 @@ def test_a_file_that_cannot_be_imported_gets_a_remedy(waggle, name, data, remedy
         write(waggle.project / name, data)
 
     assert remedy in waggle.refusal("import", name)
+
+
+def test_a_wide_file_in_a_folder_and_a_pipe_are_named(waggle):
+    write(waggle.project / "notes/wide.txt", "café".encode("utf-16"))
+
+    assert "save it as UTF-8" in waggle.json("import", "notes")["problems"][0]["problem"]
+    assert "from a pipe" in waggle.refusal("import", "/dev/stdin", stdin="A note")

@@ -111,5 +111,11 @@ def test_a_file_cannot_retire_the_users_own_note(waggle):
     assert frames(waggle) == [frame]
 
 
-def test_an_export_that_cannot_be_written_says_so(waggle):
+def test_an_export_replaces_only_an_earlier_one_and_says_when_it_cannot_be_written(waggle):
+    waggle.remember("Bees dance")
+    for name in ("out.md", "out.jsonl") * 2:
+        waggle("export", "--output", name)
+    for precious in (write(waggle.project / "README.md", "# Mine"), waggle.waggle_home / "waggle.db"):
+        assert "not an earlier export" in waggle.refusal("export", "--output", precious)
+    assert (waggle.project / "README.md").read_text() == "# Mine"
     assert "choose another place" in waggle.refusal("export", "--output", waggle.root / "missing/out.jsonl")

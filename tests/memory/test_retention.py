@@ -9,7 +9,8 @@ def test_logs_receipts_text_and_conversations_go_and_what_they_led_to_stays(wagg
     session.prompt("We decided to keep the walrus cache in Postgres.")
     run = waggle.json("run", "Explain the walrus cache", "--yes", stdin="marker-attachment")
     assert waggle.json("runs", "logs")["events"] and waggle.found("walrus", kind="excerpt")
-    waggle("down")
+    assert waggle.feed("prompt:submitted")
+    waggle.kill_sidecar()
 
     waggle.configure(f"[retention]\nrun_log_days = {A_MOMENT}\nreceipt_text_days = {A_MOMENT}")
     eventually(lambda: all(each["text"] is None for each in waggle.json("receipts")["receipts"]))
@@ -24,3 +25,4 @@ def test_logs_receipts_text_and_conversations_go_and_what_they_led_to_stays(wagg
 
     waggle.configure(f"retention.conversation_days = {A_MOMENT}")
     eventually(lambda: {each["kind"] for each in waggle.json("recall", "walrus")["results"]} == {"decision", "result"})
+    assert waggle.feed("memory:saved") and not waggle.feed("prompt:submitted")

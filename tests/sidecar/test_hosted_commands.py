@@ -1,13 +1,16 @@
 """Short commands are run by the sidecar for speed. Nobody should be able to tell."""
 
+import json
 import os
 import signal
 import socket
 
 import pytest
 
+from support.user import eventually
 from waggle import __version__
 from waggle.__main__ import HOSTED
+from waggle.client.transport import is_listening
 
 IN_CLAUDE = {"CLAUDECODE": "1"}
 
@@ -29,7 +32,7 @@ def test_the_sidecar_prints_what_the_command_would(waggle, claude, env):
     waggle.remember("The café of another project", cwd=waggle.repository("other"))
     waggle("run", "fix the till", "--yes", "--no-memory", env={} if env == IN_CLAUDE else env)
     commands = [("recall", "café"), ("recall", "café", "--json", "--limit", "1"), ("recall", "--loud", "café")]
-    commands += [("notes", "show", note), ("notes", "pin", "nothing"), ("policy", "deny", "anthropic"), ("policy",)]
+    commands += [("notes", "show", note), ("notes", "pin", "nothing"), ("policy", "show"), ("runs", "--json")]
     if not env:
         commands += [name.removesuffix(" *").split() for name in sorted(HOSTED - {"remember *", "recall *"})]
 
@@ -73,6 +76,25 @@ def test_a_mistake_is_explained_and_a_terminal_gets_colour(waggle):
     assert "No such option" in waggle("recall", "--loud", "café", expect=2).stderr
     assert "Usage:" in waggle("recall", "--help").stdout
     assert "\x1b[1m" in waggle.terminal("recall", "café").read()
+    assert "version" in waggle("--version", "status").stdout
+    assert "Nothing of the kind" in waggle("receipts", "--to", "show").stdout
+    waggle.env["NO_COLOR"] = "1"
+    assert "\x1b" not in waggle.terminal("recall", "café").read()
+
+
+def test_a_command_during_a_shutdown_starts_another_sidecar(waggle):
+    waggle.remember("Bees dance")
+    sidecar = json.loads((waggle.waggle_home / "sidecar.json").read_text())
+    with socket.create_connection(("127.0.0.1", waggle.api.base_url.port)) as lingering:
+        head = f"Host: localhost\r\nAuthorization: {waggle.api.headers['authorization']}\r\nContent-Length: 9"
+        lingering.sendall(f"POST /api/workspaces HTTP/1.1\r\n{head}\r\n\r\n".encode())
+        waggle.api.get("/health")
+        os.kill(sidecar["pid"], signal.SIGTERM)
+        eventually(lambda: not is_listening(sidecar["socket"]))
+
+        waggle.remember("Bees hum")
+
+    assert len(waggle.recall("bees")) == 2
 
 
 def test_it_answers_only_the_owner(waggle, monkeypatch):

@@ -55,7 +55,7 @@ def _sections(proposal: Json) -> Iterator[tuple[str, list[str]]]:
 
 def _why_sections(why: Json) -> Iterator[tuple[str, list[str]]]:
     task, weights = why["inputs"]["task"], why["inputs"]["rules"]["weights"]
-    facts = [task["category"], task["access"], task["private"] and "private", f"{when(why['inputs']['at'])} UTC"]
+    facts = [task["category"], task["access"], task["private"] and "private", when(why["inputs"]["at"])]
     yield "Task", [styled(" · ".join(filter(None, facts)))]
     yield "Ran on", [bold(why["executorId"])]
     yield "Decided", _advice(why["decision"])

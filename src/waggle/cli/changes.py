@@ -141,7 +141,7 @@ def _describe_worktrees(found: Json, overview: Json) -> list[str]:
 def _describe_files(changes: Json) -> Iterator[str]:
     worktree, files = changes["worktree"], changes["files"]
     if worktree["settledAt"]:
-        yield f"{worktree['state'].capitalize()} on {when(worktree['settledAt'])} UTC."
+        yield f"{worktree['state'].capitalize()} on {when(worktree['settledAt'])}."
         return
     yield from table([[dim(file["status"]), _name(file), _lines(file)] for file in files])
     unlisted = f", of which {len(files):,} are listed" if len(files) < changes["fileCount"] else ""

@@ -38,7 +38,7 @@ def summary_lines(diff: str, command: str) -> list[str]:
     files = re.findall(r"^\+\+\+ (.+)", diff, re.MULTILINE)
     return [
         "",
-        *(styled(f"Waggle would add to {file}") for file in files),
+        *(styled(f"Waggle adds to {file}") for file in files),
         dim(f"`{command} --dry-run` shows the diff."),
     ]
 

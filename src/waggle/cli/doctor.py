@@ -120,7 +120,7 @@ def _hook_check(tool: Json) -> Check:
         return name, "warning", f"Not installed, so its sessions are not remembered; run {remedy}."
     if tool["hooksTrusted"] is False:
         return name, "warning", f"Installed, but the tool does not trust them; run {remedy}."
-    seen = f"last fired {when(tool['hooksLastSeenAt'])} UTC" if tool["hooksLastSeenAt"] else "not seen firing yet"
+    seen = f"last fired {when(tool['hooksLastSeenAt'])}" if tool["hooksLastSeenAt"] else "not seen firing yet"
     return name, "ok", f"Installed, {seen}."
 
 

@@ -1,6 +1,7 @@
 """Exporting memory."""
 
 import codecs
+import contextlib
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -12,6 +13,8 @@ from waggle.cli.terminal import json_option, printable, say, show, styled
 from waggle.client import Client
 from waggle.errors import BadInput
 
+OPENINGS = (b'{"waggleExport"', b'{"frames": [\n{"waggleExport"', b"# Waggle export")
+
 
 @click.command()
 @click.option(
@@ -20,7 +23,13 @@ from waggle.errors import BadInput
     type=click.Choice(["jsonl", "markdown"], case_sensitive=False),
     help="Default: markdown for a FILE that ends in .md, else jsonl.",
 )
-@click.option("--output", "-o", metavar="FILE", type=click.Path(dir_okay=False, readable=False, path_type=Path))
+@click.option(
+    "--output",
+    "-o",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, readable=False, path_type=Path),
+    help="It replaces only an earlier export.",
+)
 @click.option("--all", "everywhere", is_flag=True, help="Every workspace, not only this one.")
 @json_option
 def export(form: str | None, output: Path | None, everywhere: bool, as_json: bool) -> None:
@@ -32,6 +41,8 @@ def export(form: str | None, output: Path | None, everywhere: bool, as_json: boo
     form = form or ("markdown" if output and output.suffix.lower() in (".md", ".markdown") else "jsonl")
     if as_json and not output and form == "markdown":
         raise click.UsageError("Markdown is not JSON; add --output, or leave --json out.")
+    if output and _holds_something_else(output):
+        raise BadInput(f"{output} is not an earlier export, so it is not replaced; name another file.")
     client = Client()
     pieces = client.download(
         "/api/memory/export", format=form, workspaceId=None if everywhere else client.workspace["id"]
@@ -46,11 +57,21 @@ def export(form: str | None, output: Path | None, everywhere: bool, as_json: boo
         say(f"Exported to {styled(written['path'])}.")
 
 
+def _holds_something_else(path: Path) -> bool:
+    if not os.path.isfile(path):
+        return False
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        start = file.read(100).removeprefix(codecs.BOM_UTF8)
+        return bool(start) and not start.startswith(OPENINGS)
+    return True
+
+
 def _print(pieces: Iterable[bytes]) -> None:
     if sys.stdout.isatty():
         sys.stdout.writelines(map(printable, codecs.iterdecode(pieces, "utf-8")))
     else:
         sys.stdout.buffer.writelines(pieces)
+    sys.stdout.flush()
 
 
 def _as_one_value(pieces: Iterable[bytes]) -> Iterator[bytes]:

@@ -136,6 +136,6 @@ def _describe_state(result: Json) -> list[str]:
     rows = {
         "Configured": words[result["configured"]],
         "Trusted": words[result["trusted"]],
-        "Last seen firing": f"{when(result['lastSeenAt'])} UTC" if result["lastSeenAt"] else "never",
+        "Last seen firing": when(result["lastSeenAt"]) if result["lastSeenAt"] else "never",
     }
     return table([[bold(label), text] for label, text in rows.items()])

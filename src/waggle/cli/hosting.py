@@ -6,9 +6,11 @@ They go through the sidecar's API with the caller's environment, so an agent's s
 import contextlib
 import hmac
 import io
+import logging
 import os
 import socket
 import threading
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,15 +18,17 @@ import click
 
 from waggle import __version__
 from waggle.cli import main
-from waggle.client.launcher import owner_token, was_reinstalled
+from waggle.client.launcher import find, owner_token, was_reinstalled
 from waggle.client.shell import Guest, guest
-from waggle.errors import WaggleError
+from waggle.errors import OWN_FAULT, WaggleError
 from waggle.settings import Home
 from waggle.sidecar.sockets import listen_in_home
 
 MAX_REQUEST_BYTES = 4 * 2**20
 READ_S = 5
 TAKEN = b"+"
+
+log = logging.getLogger(__name__)
 
 
 @contextlib.contextmanager
@@ -48,9 +52,10 @@ def _answer(connection: socket.socket, home: Home) -> None:
         version, token, folder, parent, out_is_tty, err_is_tty, count, *rest = fields
         args, env = rest[: int(count)], dict(variable.partition("=")[::2] for variable in rest[int(count) :])
         is_owner = hmac.compare_digest(token.encode(), owner_token(home).encode())
-        is_fit = version == __version__ and home.address.exists() and not was_reinstalled(home)
-        if not is_owner or not is_fit or env.get("WAGGLE_SIDECAR_URL"):
+        is_fit = version == __version__ and find(home) and not was_reinstalled(home)
+        if not is_owner or not is_fit or env.get("WAGGLE_SIDECAR_URL") or "TZ" in env:
             return
+        time.tzset()  # The machine may have travelled.
         connection.sendall(TAKEN)
         guest.set(visitor := Guest(home, env, Path(folder), int(parent), io.StringIO(), io.StringIO()))
         status = _run(args, visitor)
@@ -68,4 +73,8 @@ def _run(args: list[str], visitor: Guest) -> int:
         return error.exit_code
     except SystemExit as ending:
         return int(bool(ending.code))
+    except Exception:
+        log.exception("A command failed")
+        click.ClickException(OWN_FAULT).show(visitor.stderr)
+        return 1
     return 0

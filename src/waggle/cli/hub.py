@@ -74,7 +74,7 @@ def restored(inherited: str | None, database: str | None) -> None:
 
 
 def describe_invitation(invitation: Json, url: str) -> Iterator[str]:
-    until = f"{when(invitation['expiresAt'])} UTC"
+    until = when(invitation["expiresAt"])
     yield styled(f"This admits one machine as {invitation['member']} ({invitation['role']}), until {until}:")
     yield f"\n  waggle team join {styled(url)} {styled(invitation['code'])}"
 

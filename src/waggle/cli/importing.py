@@ -20,7 +20,7 @@ from waggle.cli.terminal import (
     yes_option,
 )
 from waggle.client import Client, Json, environment
-from waggle.errors import Unavailable, WaggleError
+from waggle.errors import BadInput, Unavailable, WaggleError
 
 SHOWN_WORKSPACES = 10
 BAR_STEPS = 1000
@@ -45,6 +45,8 @@ def import_(path: Path | None, yes: bool, as_json: bool) -> None:
     Conversations go to the project that they were held in, and the rest to this workspace.
     """
     client = Client()
+    if path and (path.is_fifo() or path.is_relative_to("/dev/fd") or path == Path("/dev/stdin")):
+        raise BadInput("An import is read more than once, so it cannot come from a pipe; save it to a file first.")
     if path:
         report = _run(client, path=str(client.folder / path), workspaceId=client.workspace["id"])
     else:

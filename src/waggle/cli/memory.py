@@ -5,7 +5,19 @@ from collections.abc import Iterator
 import click
 
 from waggle.cli.stdin import text_or_stdin
-from waggle.cli.terminal import bold, count, dim, indented, json_option, need_consent, say, show, styled, yes_option
+from waggle.cli.terminal import (
+    bold,
+    count,
+    dim,
+    indented,
+    json_option,
+    need_consent,
+    say,
+    show,
+    styled,
+    when,
+    yes_option,
+)
 from waggle.client import Client, Json, segment
 
 KIND = click.Choice(
@@ -70,6 +82,12 @@ def frame_path(frame_id: str) -> str:
 
 
 def describe_frame(frame: Json, max_chars: int | None = SHOWN_CHARS) -> Iterator[str]:
+    yield f"{bold(frame['id'])}  {labels(frame)}"
+    content = frame["content"]
+    yield indented(content[:max_chars] + ("…" if max_chars and len(content) > max_chars else ""))
+
+
+def labels(frame: Json) -> str:
     marks = {
         frame["sensitivity"]: frame["sensitivity"] != "normal",
         "personal": frame["personal"],
@@ -78,10 +96,8 @@ def describe_frame(frame: Json, max_chars: int | None = SHOWN_CHARS) -> Iterator
         "contradicted": frame["conflictsWith"],
         "superseded": frame["supersededBy"],
     }
-    labels = [frame["kind"], frame["createdAt"][:10], frame["source"], frame["title"], *filter(marks.get, marks)]
-    yield f"{bold(frame['id'])}  {dim(' · '.join(filter(None, labels)))}"
-    content = frame["content"]
-    yield indented(content[:max_chars] + ("…" if max_chars and len(content) > max_chars else ""))
+    facts = [frame["kind"], when(frame["createdAt"])[:10], frame["source"], frame["title"], *filter(marks.get, marks)]
+    return dim(" · ".join(filter(None, facts)))
 
 
 def describe_frames(frames: list[Json]) -> str:

@@ -26,7 +26,7 @@ def describe_overview(overview: Json, names: dict[str, str]) -> Iterator[str]:
         return [row(run, f"{run['executorId']}, {_state(run)}", run["task"]) for run in overview[key]]
 
     ticks = [
-        row(each, f"{each['tick']['status']} at {when(each['tick']['dueAt'])} UTC", each["name"])
+        row(each, f"{each['tick']['status']} at {when(each['tick']['dueAt'])}", each["name"])
         for each in overview["schedules"]
     ]
     for title, remedy, rows in (
@@ -44,7 +44,7 @@ def describe_overview(overview: Json, names: dict[str, str]) -> Iterator[str]:
 
 def _state(run: Json) -> str:
     if run["status"] == "waiting_for_limit":
-        return f"goes on at {when(run['resumesAt'])} UTC"
+        return f"goes on at {when(run['resumesAt'])}"
     if run["status"] == "waiting_for_approval":
         return "waits for `waggle approvals`"
     return standing(run, with_cause=True)

@@ -1,6 +1,7 @@
 """What has been sent, and to whom."""
 
 from collections.abc import Iterator
+from datetime import datetime
 
 import click
 
@@ -12,10 +13,17 @@ from waggle.client import Client, Json, segment
 SHOWN = 50
 
 
+def _moment(text: str) -> str:
+    try:
+        return datetime.fromisoformat(text).astimezone().isoformat()
+    except (ValueError, OverflowError):
+        raise click.BadParameter("give a date such as 2027-01-31.") from None
+
+
 @click.group(invoke_without_command=True)
 @click.option("--to", "destination", metavar="DESTINATION", help="What did this vendor get?")
 @click.option("--frame", "frame_id", metavar="ID", help="Which runs and sessions got this memory?")
-@click.option("--since", metavar="DATE", help="Such as 2027-01-31.")
+@click.option("--since", metavar="DATE", type=_moment, help="Such as 2027-01-31, or with a time.")
 @click.option("--all", "everywhere", is_flag=True, help="Of every workspace.")
 @click.option("--limit", type=click.IntRange(min=1), help=f"Default: {SHOWN} on the screen, and all in an export.")
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV that is safe to open in a spreadsheet.")
@@ -34,6 +42,8 @@ def receipts(
     """List or export what was sent where."""
     if context.invoked_subcommand:
         return
+    if as_csv and as_json:
+        raise click.UsageError("Give --csv or --json, not both.")
     client = Client()
     workspace_id = None if everywhere else client.workspace["id"]
     query = {"workspaceId": workspace_id, "destination": destination, "frameId": frame_id, "since": since}
@@ -61,8 +71,8 @@ def show_receipt(receipt_id: str, as_json: bool) -> None:
 def verify(as_json: bool) -> None:
     """Check that no receipt has been changed or removed."""
     verdict = Client().get("/api/receipts/verify")
-    intact = f"{count(verdict['count'], 'receipt')}, all intact. The chain ends in {verdict['head'] or 'nothing'}."
-    show(verdict, as_json, lambda _: [verdict["problem"] or intact])
+    intact = f"{count(verdict['count'], 'receipt')}, all intact. The chain ends in {verdict['head']}."
+    show(verdict, as_json, lambda _: [verdict["problem"] or (intact if verdict["head"] else "There are no receipts.")])
     raise SystemExit(not verdict["ok"])
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from waggle.cli.memory import describe_frame, frame_argument, frame_path
-from waggle.cli.terminal import ask, bold, count, dim, json_option, need_consent, say, shorten, show, yes_option
+from waggle.cli.memory import describe_frame, frame_argument, frame_path, labels
+from waggle.cli.terminal import ask, bold, count, json_option, need_consent, say, shorten, show, yes_option
 from waggle.client import Client, Json
 
 PAGE = 15
@@ -75,8 +75,7 @@ def _scope(client: Client, source: str, everywhere: bool) -> Json:
 
 
 def _line(label: object, frame: Json) -> str:
-    facts = f"{frame['kind']} · {frame['createdAt'][:10]} · {frame['source']}"
-    return f"{bold(label)}  {shorten(frame['content'], 300)}\n    {dim(facts)}"
+    return f"{bold(label)}  {shorten(frame['content'], 300)}\n    {labels(frame)}"
 
 
 def _describe_queue(queue: Json) -> Iterator[str]:

@@ -113,7 +113,7 @@ def wait(run_id: str | None, as_json: bool) -> None:
     """Resume a run once, when its provider's limit resets."""
     client = Client()
     run = client.post(f"{run_path(client, run_id)}/wait", {"env": environment()})["run"]
-    show(run, as_json, lambda _: [f"Run {run['id'][:8]} will go on at {when(run['resumesAt'])} UTC."])
+    show(run, as_json, lambda _: [f"Run {run['id'][:8]} will go on at {when(run['resumesAt'])}."])
 
 
 @runs.command()
@@ -165,7 +165,7 @@ def _describe_run(run: Json, sequel: Json) -> Iterator[str]:
     label = run["label"]
     facts = {
         "Task": shorten(run["task"], 300),
-        "Started": f"{when(run['createdAt'])} UTC",
+        "Started": when(run["createdAt"]),
         "Executor": f"{run['executorId']} {run['toolVersion']}, {run['access']}, auth {run['authClass']}",
         "Sent to": run["destination"],
         "Memories": " ".join(run["frameIds"]) or "none",

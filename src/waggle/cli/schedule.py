@@ -37,7 +37,7 @@ def schedule(context: click.Context, as_json: bool) -> None:
 @click.argument("task", required=False)
 @click.option("--workflow", metavar="FILE|NAME", help="Run this workflow instead of a task.")
 @input_option
-@click.option("--tz", "zone", metavar="ZONE", help="Such as Europe/Paris. Default: this machine's.")
+@click.option("--tz", "zone", metavar="ZONE", help="Such as Europe/Paris. Default: this shell's.")
 @click.option("--catch-up", is_flag=True, help="After missed ticks, run once as soon as possible.")
 @yes_option
 def add(

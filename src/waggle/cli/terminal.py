@@ -5,16 +5,24 @@ import re
 import select
 import termios
 from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
 from typing import Any
 
 import click
 
-from waggle.client.shell import guest
+from waggle.client.shell import guest, variables
 from waggle.errors import WaggleError
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
+
+def _here_or_before(context: click.Context, _: click.Parameter, given: bool) -> bool:
+    """`waggle runs --json list` is `waggle runs list --json`."""
+    context.meta["json"] = wanted = given or context.meta.get("json", False)
+    return wanted
+
+
+json_option = click.option("--json", "as_json", is_flag=True, callback=_here_or_before, help="Print one JSON value.")
 yes_option = click.option("--yes", "-y", is_flag=True, help="Go ahead without asking.")
 
 
@@ -45,7 +53,8 @@ def indented(text: str, prefix: str = "  ") -> str:
 
 
 def when(timestamp: str) -> str:
-    return timestamp[:16].replace("T", " ")
+    """By the user's clock."""
+    return f"{datetime.fromisoformat(timestamp).astimezone():%Y-%m-%d %H:%M}"
 
 
 def count(number: int, one: str, many: str | None = None) -> str:
@@ -72,6 +81,8 @@ def show(data: Any, as_json: bool, describe: Callable[[Any], Iterable[str]]) -> 
 
 
 def _print(text: str, *, err: bool) -> None:
+    if variables().get("NO_COLOR") or variables().get("TERM") == "dumb":
+        text = click.unstyle(text)
     if visitor := guest.get():
         print(text, file=visitor.stderr if err else visitor.stdout)
     else:

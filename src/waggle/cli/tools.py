@@ -121,7 +121,7 @@ def _hook_facts(tool: Json) -> Iterator[str]:
     elif tool["hooksTrusted"] is False:
         yield "hooks installed but not trusted"
     elif seen_at := tool["hooksLastSeenAt"]:
-        yield f"hooks last fired {when(seen_at)} UTC"
+        yield f"hooks last fired {when(seen_at)}"
     else:
         yield "hooks installed, not seen firing yet"
 

@@ -118,7 +118,7 @@ def next_steps(run: Json, sequel: Json | None = None) -> Iterator[str]:
     elif sequel["worktreeState"] in ("applied", "discarded"):
         yield f"Its changes were {sequel['worktreeState']}."
     elif run["status"] == "waiting_for_limit":
-        yield f"It goes on at {when(run['resumesAt'])} UTC; `waggle runs cancel {run_id}` calls that off."
+        yield f"It goes on at {when(run['resumesAt'])}; `waggle runs cancel {run_id}` calls that off."
     elif not run["endedAt"]:
         yield f"`waggle runs logs --follow {run_id}` shows it working."
     else:
@@ -130,7 +130,7 @@ def next_steps(run: Json, sequel: Json | None = None) -> Iterator[str]:
 def _ways_on(run_id: str, run: Json) -> Iterator[str]:
     if (failure := run["failure"]) and failure["kind"] in ("rate_limited", "quota"):
         if failure["resetsAt"]:
-            yield f"The limit resets at {when(failure['resetsAt'])} UTC; `waggle runs wait {run_id}` resumes it then."
+            yield f"The limit resets at {when(failure['resetsAt'])}; `waggle runs wait {run_id}` resumes it then."
         else:
             yield "The provider gave no reset time."
         yield f"`waggle handoff {run_id} --to EXECUTOR` moves it, with its work, to another."

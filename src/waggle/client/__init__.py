@@ -81,9 +81,12 @@ class Client:
     @cached_property
     def folder(self) -> Path:
         try:
-            return (self._folder or Path()).absolute()
+            folder = (self._folder or Path()).absolute()
         except FileNotFoundError:
             raise BadInput("The current folder has been deleted; change to one that exists.") from None
+        if _UNDECODED.search(str(folder)):
+            raise BadInput(f"The name of the folder {os.fsencode(folder)!r} is not UTF-8; rename it.")
+        return folder
 
     @cached_property
     def workspace(self) -> Json:
@@ -166,7 +169,9 @@ def _with_query(path: str, query: dict[str, object]) -> str:
 
 
 def _named_workspace() -> str | None:
-    return variables().get("WAGGLE_WORKSPACE_ID") or None
+    if "/" in (name := variables().get("WAGGLE_WORKSPACE_ID", "")):
+        raise BadInput(f"WAGGLE_WORKSPACE_ID is {name!r}; give a name with no slash in it.")
+    return name or None
 
 
 def _loopback_address(url: str) -> tuple[str, int]:

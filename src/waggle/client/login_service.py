@@ -13,10 +13,10 @@ from hashlib import sha256
 from pathlib import Path
 
 from waggle.errors import Conflict
-from waggle.settings import Home, own_python, write_private
+from waggle.settings import STARTING_VARIABLES, Home, own_python, write_private
 
-# What a sidecar needs to find its programs and its model. A run's keys come from the login shell when it starts.
-CARRIED = ("PATH", "SHELL", "LANG", "WAGGLE_PORT", "HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE")
+# The system sets these four itself. A run's keys come from the login shell when it starts.
+CARRIED = [name for name in STARTING_VARIABLES if name not in ("HOME", "USER", "LOGNAME", "TMPDIR")]
 
 
 def systemd_unit(argv: Sequence[str], variables: Mapping[str, str]) -> str:

@@ -75,7 +75,7 @@ class Schedules:
         inputs: Mapping[str, str] | None = None,
         **fields: Any,
     ) -> Json:
-        body = _work(self.client, workflow, inputs) | {"cron": cron, "prompt": task, **fields}
+        body = _work(self.client, workflow, inputs) | {"cron": cron, "prompt": task, "env": environment(), **fields}
         return self.client.post("/api/schedule-proposals", body)
 
     def confirm(self, proposal_id: str, *, write: bool = False, catch_up: bool = False) -> Json:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from waggle.errors import Conflict
 from waggle.memory.conflicts import Conflicts
 from waggle.memory.curation import Amendment, Curation
 from waggle.memory.frames import Draft, Frame, Sensitivity, strictest
@@ -24,6 +25,8 @@ class Amending:
     records: Records
 
     def amend(self, frame: Frame, amendment: Amendment) -> Frame:
+        if amendment.pinned and frame.superseded_by:
+            raise Conflict(f"Frame {frame.id} is superseded; pin {frame.superseded_by} instead.")
         with self.store.transaction():
             self.curation.amend(frame.workspace_id, [frame.id], amendment)
             if amendment.sensitivity:

@@ -39,6 +39,8 @@ class GitEntries(NamedTuple):
 def locate(folder: Path) -> Place:
     if not folder.is_absolute() or not os.path.isdir(folder):
         raise BadInput(f"{folder} is not a folder; give the absolute path of one that exists.")
+    if "\n" in str(folder.resolve()):  # git's answer could not be told apart.
+        raise BadInput(f"The name of the folder {str(folder)!r} holds a line break; rename it.")
     try:
         question = ("rev-parse", "--git-common-dir", "--show-toplevel", "--revs-only", "HEAD")
         found = checked_git(folder, *question, env={"LC_ALL": "C"})
@@ -48,7 +50,7 @@ def locate(folder: Path) -> Place:
             raise
         folder = folder.resolve()
         return Place(folder, folder, folder)
-    common_dir, top, *head = os.fsdecode(found).splitlines()
+    common_dir, top, *head = os.fsdecode(found).rstrip("\n").split("\n")
     common, checkout = (folder / common_dir).resolve(), Path(top).resolve()
     key, root = (common.parent, common.parent) if common.name == ".git" else (common, checkout)
     return Place(key, root, checkout, _birthmark(common), head[0] if head else None)
@@ -80,7 +82,12 @@ def git_entries(folder: str) -> GitEntries:
     real = above = os.path.realpath(folder)
     while True:
         with contextlib.suppress(OSError):
-            found.append((f"{above}/.git", os.stat(f"{above}/.git").st_ctime_ns))
+            found.append((f"{above}/.git", _changed_ns(f"{above}/.git")))
         if not above:
             return GitEntries(real, tuple(found))
         above = above.rpartition("/")[0]
+
+
+def _changed_ns(git_dir: str) -> int:
+    """A repository that keeps its refs in a reftable takes their locks in there."""
+    return max(os.stat(path).st_ctime_ns for path in (git_dir, *filter(os.path.isdir, [f"{git_dir}/reftable"])))

@@ -11,7 +11,7 @@ from pydantic_core import PydanticSerializationError
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 
-from waggle.errors import WaggleError
+from waggle.errors import OWN_FAULT, WaggleError
 from waggle.wire import clip, first_problem
 
 MAX_CHARS = 4000
@@ -60,7 +60,7 @@ def explain(error: Exception) -> JSONResponse:
             return JSONResponse({"error": f"The store cannot be used ({error}); nothing was changed."}, 503)
         case _:
             log.error("A request failed", exc_info=error)
-            return JSONResponse({"error": "Waggle hit a fault of its own; its log has the details."}, 500)
+            return JSONResponse({"error": OWN_FAULT}, 500)
 
 
 def _unusable(problem: str, details: object, status: int) -> JSONResponse:

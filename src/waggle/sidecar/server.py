@@ -37,6 +37,8 @@ def serve(home: Home, companion: AbstractContextManager[None]) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # uvicorn raises it again once it has stopped
     _claim(home)
     heap.keep_small()
+    os.environ.pop("TZ", None)  # Our clock is the machine's, whichever shell or hook has started us.
+    time.tzset()
     with ExitStack() as stack:
         tcp = stack.enter_context(_listen_on_loopback())
         port = tcp.getsockname()[1]

@@ -11,6 +11,7 @@ from cronsim import CronSim, CronSimError
 from tzlocal import reload_localzone
 
 from waggle.errors import BadInput
+from waggle.executor import Env
 from waggle.wire import Model, now, one_line
 
 GRACE = timedelta(minutes=2)
@@ -34,8 +35,7 @@ class Timing(Model):
     zone: str
 
     @classmethod
-    def checked(cls, cron: str, zone: str | None) -> Self:
-        zone = zone or _own_zone()
+    def checked(cls, cron: str, zone: str) -> Self:
         zones = {name.lower(): name for name in available_timezones()}
         if zone.strip().lower() not in zones:
             raise BadInput(f"There is no time zone {one_line(zone, 60)!r}; pass one such as --tz Europe/Paris.")
@@ -79,7 +79,10 @@ def _moments(reading: datetime, zone: ZoneInfo, fixed: bool) -> list[datetime]:
     return [first] if fixed else [first, second]
 
 
-def _own_zone() -> str:
+def zone_of(env: Env) -> str:
+    """The one that a shell names, or else the machine's."""
+    if (named := env.get("TZ", "").removeprefix(":")) in available_timezones():
+        return named
     try:
         return str(reload_localzone())
     except (KeyError, ValueError):

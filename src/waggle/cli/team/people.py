@@ -65,6 +65,6 @@ def _describe_members(data: Json) -> list[str]:
     for member in data["members"]:
         rows.append([bold(member["name"]), styled(member["role"]), dim("invited" if member["invited"] else "")])
         for machine in member["machines"]:
-            connected = dim(f"connected {when(machine['connectedAt'])} UTC")
+            connected = dim(f"connected {when(machine['connectedAt'])}")
             rows.append([f"  {styled(machine['id'])}", styled(machine["name"]), connected])
     return table(rows)

@@ -113,7 +113,8 @@ def _form(path: Path) -> tuple[Form | None, str | None]:
         return "export", None
     first = start.removeprefix(codecs.BOM_UTF8).lstrip()
     is_text = b"\0" not in start
-    if is_text and path.suffix.lower() in _DOCUMENTS and not first.startswith(b'{"'):
+    is_wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # Reading it will name the cause.
+    if (is_text or is_wide) and path.suffix.lower() in _DOCUMENTS and not first.startswith(b'{"'):
         return "document", None  # It may quote a transcript.
     if tool_id := _speaker(path):
         return "transcript", tool_id

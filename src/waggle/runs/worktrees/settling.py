@@ -100,9 +100,10 @@ class Settling:
         worktree = self.worktrees.find(site_id)
         if worktree and worktree.state == "open":
             return worktree
+        if worktree and worktree.state == "expired" and worktree.saved_in:
+            raise Conflict(f"That work was saved in {worktree.saved_in}; `git apply` brings it back.")
         if worktree and worktree.settled_at:
-            gone = f"saved in {worktree.saved_in}" if worktree.saved_in else "removed, with no change in it,"
-            what = gone if worktree.state == "expired" else worktree.state
+            what = "removed, with no change in it," if worktree.state == "expired" else worktree.state
             raise Conflict(
                 f"That work was {what} on {worktree.settled_at:%Y-%m-%d at %H:%M} UTC; nothing is left to do."
             )

@@ -119,8 +119,10 @@ def back_up(to: Destination, services: Wired) -> dict[str, str | int]:
         raise BadInput(f"{to.path} is not an absolute path; give one that is.")
     try:
         os.close(os.open(to.path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
-    except (OSError, ValueError) as error:
-        raise BadInput(f"Cannot create {to.path} ({error}); name a new file in a folder that exists.") from None
+    except OSError as error:
+        raise BadInput(
+            f"Cannot create {to.path} ({error.strerror}); name a new file in a folder that exists."
+        ) from None
     try:
         services.store.copy_to(to.path)
     except BaseException:

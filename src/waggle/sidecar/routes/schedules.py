@@ -5,23 +5,23 @@ from pydantic import Field
 
 from waggle.errors import BadInput
 from waggle.sidecar.context import Wired
-from waggle.sidecar.routes.workflows import InWorkspace, OneWorkflow, Work
+from waggle.sidecar.routes.workflows import AskForWorkflow, InWorkspace, OneWorkflow
 from waggle.wire import Model
 from waggle.workflows.schedules.book import KEPT_TICKS
 from waggle.workflows.schedules.schedule import Schedule
 from waggle.workflows.schedules.service import SHOWN_TICKS, ScheduleProposal, ScheduleView
 from waggle.workflows.template import Names
-from waggle.workflows.timing import Timing
+from waggle.workflows.timing import Timing, zone_of
 
 router = APIRouter(tags=["schedules"])
 
 
-class AskForSchedule(Work):
+class AskForSchedule(AskForWorkflow):
     """A `prompt` with the options of a task, or else a workflow."""
 
     cron: str = Field(max_length=500)
     zone: str | None = Field(default=None, max_length=100)
-    """By default this machine's."""
+    """By default the `TZ` of `env`, which is read for nothing else, or else this machine's."""
     tools: Names | None = None
     """As a step names them, since the task becomes one."""
 
@@ -47,7 +47,7 @@ class Schedules(Model):
 
 @router.post("/api/schedule-proposals")
 def propose_schedule(ask: AskForSchedule, services: Wired) -> ScheduleProposal:
-    timing = Timing.checked(ask.cron, ask.zone)
+    timing = Timing.checked(ask.cron, ask.zone or zone_of(ask.environment(services)))
     is_task = ask.source is None and not ask.template
     if is_task and (ask.inputs or ask.attachment or ask.continues or ask.continues_session):
         raise BadInput("A scheduled task takes no inputs, attachment or earlier run; say all of it in the task.")

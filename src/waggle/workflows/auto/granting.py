@@ -12,7 +12,7 @@ from waggle.routing.costs import cost_line
 from waggle.routing.gates import Candidate, Task, rejections
 from waggle.wire import new_id, now
 from waggle.workflows.auto.rule import CATEGORIES, Grant, Rule, Scope
-from waggle.workflows.timing import Timing
+from waggle.workflows.timing import Timing, zone_of
 
 
 def draft_rule(scope: Scope, executor_ids: Sequence[str], env: Env, planner: Planner, config: Config) -> Rule:
@@ -26,7 +26,7 @@ def draft_rule(scope: Scope, executor_ids: Sequence[str], env: Env, planner: Pla
         **dict(scope) | {"categories": [each for each in CATEGORIES if each in scope.categories]},
         id=new_id(),
         executors=[_grant(candidate, scope) for candidate in under_policy(candidates, policy)],
-        zone=Timing.checked("@daily", None).zone,
+        zone=Timing.checked("@daily", zone_of(env)).zone,
         created_at=now(),
     )
 
