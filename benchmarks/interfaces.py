@@ -81,6 +81,9 @@ def features(user, text, pipe):
     def writing_run():
         return user.wait_for(start(user, TASK, access="workspace-write"))["id"]
 
+    def backup():
+        return user.json("backup", user.root / f"backup-{next(numbers)}")["path"]
+
     def document():
         (path := user.root / f"notes-{next(numbers)}.md").write_text("\n\n".join(islice(text, 100)))
         return path
@@ -117,7 +120,7 @@ def features(user, text, pipe):
         "import a document": {"CLI": (document, lambda path: user("import", path, "--yes"))},
         "review": {"CLI": cli("review", "--json"), "HTTP": get("/api/review"), "page": page("memory?tab=review")},
         "export": {"CLI": cli("export"), "HTTP": get(f"/api/memory/export?workspaceId={user.workspace_id}")},
-        "back up": {"CLI": lambda: user("backup", user.root / f"backup-{next(numbers)}")},
+        "back up": {"CLI": backup},
         "post a signal": {
             "hook": hook("PreToolUse", tool_name="{}"),
             "HTTP": lambda: user.post("/api/waggle-dance/signal", 201, **signal()),
@@ -173,6 +176,8 @@ def features(user, text, pipe):
             )
         },
         "doctor": {"CLI": cli("doctor")},
+        # Last, as it stops the sidecar.
+        "restore a backup": {"CLI": (backup, lambda path: user("restore", path, "--yes"))},
     }
 
 
