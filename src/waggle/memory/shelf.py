@@ -192,6 +192,10 @@ class Shelf:
         )
         return [_frame(row) for row in self._store.rows(sql, json.dumps(ids))]
 
+    def any_personal(self, ids: Sequence[str]) -> bool:
+        sql = "SELECT 1 FROM json_each(?) AS wanted CROSS JOIN frames ON frames.id = wanted.value AND personal LIMIT 1"
+        return bool(self._store.value(sql, json.dumps(ids)))
+
     def standing(self, workspace_id: str, kind: Kind, limit: int, since: datetime | None = None) -> list[Frame]:
         """The newest live notes of one of the kinds that hold whatever the task is."""
         rows = self._store.rows(

@@ -96,7 +96,7 @@ class Capture:
         return shelf.add(seen.workspace_id, [draft])[0]
 
     def _answer(self, seen: Occurrence, session: Session, emits: bool) -> None:
-        session.knows_personal |= any(frame.personal for frame in self.memory.shelf.get(session.told))
+        session.knows_personal |= self.memory.shelf.any_personal(session.told)
         if (answer := self._excerpt(seen, "agent")) is None:
             return
         session.last_exchange = [*session.last_exchange[:1], answer.id]
