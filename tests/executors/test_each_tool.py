@@ -67,6 +67,7 @@ def test_hermes_refuses_a_prompt_too_long_for_an_argument(waggle, model):
     assert model.requests == []
 
 
+@pytest.mark.exhaustive
 def test_openclaw_uses_a_built_in_provider_with_its_own_key_and_nothing_else(waggle, model, other):
     install(waggle, model, "openclaw")
     waggle.env |= {"ANTHROPIC_API_KEY": ANTHROPIC_KEY, "OPENAI_API_KEY": OPENAI_KEY, "OPENAI_BASE_URL": other.url}

@@ -8,9 +8,10 @@ import pytest
 
 from support.model_server import ANSWER, Call, Hang, Read, Refuse, Say, Shell, Write
 from support.user import eventually, is_alive
-from support.vendors import TOOL_INSTALLERS
+from support.vendors import SLOW_TOOLS_ON_REQUEST, TOOL_INSTALLERS
 
-pytestmark = [pytest.mark.real, pytest.mark.parametrize("tool", TOOL_INSTALLERS)]
+pytestmark = pytest.mark.real
+each_tool = pytest.mark.parametrize("tool", TOOL_INSTALLERS)
 
 RULE = "Invoices are numbered per country, never globally."
 TASK = "How are the invoices numbered?"
@@ -97,6 +98,7 @@ def assert_nothing_leaked(waggle, model):
     assert waggle.git("status", "--porcelain", "--ignored") == ""
 
 
+@each_tool
 def test_a_read_only_run_is_briefed_answers_and_changes_nothing(waggle, model, tool, hands):
     waggle("hooks", "install", tool, "--yes")
     waggle.remember(RULE, "--kind", "constraint")
@@ -116,6 +118,7 @@ def test_a_read_only_run_is_briefed_answers_and_changes_nothing(waggle, model, t
     assert_nothing_leaked(waggle, model)
 
 
+@each_tool
 def test_a_writing_run_writes_in_its_worktree_and_nowhere_else(waggle, model, tool, hands):
     settings = {"hermes": ".hermes", "openclaw": ".openclaw/state", "opencode": ".config/opencode"}.get(tool, ".codex")
     planted = waggle.home / settings / "planted.js"
@@ -132,6 +135,7 @@ def test_a_writing_run_writes_in_its_worktree_and_nowhere_else(waggle, model, to
     assert_nothing_leaked(waggle, model)
 
 
+@pytest.mark.parametrize("tool", SLOW_TOOLS_ON_REQUEST)
 def test_a_cancel_leaves_no_process_and_a_refused_key_is_not_tried_again_and_again(waggle, model, tool):
     model.play(Hang(), Refuse(401))
     waggle("run", TASK, "--executor", tool, "--yes", "--detach")

@@ -4,6 +4,7 @@ import pytest
 
 from support.desk import Desk
 from support.model_server import Call, Say
+from support.vendors import SLOW_TOOLS_ON_REQUEST
 
 pytestmark = pytest.mark.real
 
@@ -36,7 +37,7 @@ def recall(tool_id):
     return call(tool_id, "recall", query="invoices")
 
 
-@pytest.mark.parametrize("tool_id", PREFIXES)
+@pytest.mark.parametrize("tool_id", SLOW_TOOLS_ON_REQUEST)
 def test_the_model_recalls_a_note_but_no_private_one_and_remembers_unasked(waggle, model, desk, tool_id):
     desk.set_up(tool_id, feature="mcp")
     model.play(recall(tool_id), call(tool_id, "remember", text=LESSON), Say())

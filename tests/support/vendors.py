@@ -107,7 +107,7 @@ SLOW_TOOLS_ON_REQUEST = [
     pytest.param(tool_id, marks=[pytest.mark.exhaustive] if tool_id in ("openclaw", "opencode") else [])
     for tool_id in TOOL_INSTALLERS
 ]
-"""For a test that starts its tool several times, which takes these two up to half a minute."""
+"""For a test that takes these two up to half a minute, as they are slow to start."""
 
 
 def _write(path, text):
