@@ -68,6 +68,7 @@ def test_a_repository_that_git_cannot_read_for_a_while_keeps_its_memory_and_poli
     config = waggle.project / ".git/config"
     intact = config.read_text()
 
+    config.unlink()  # A change to `.git` itself, so that git is asked again.
     config.write_text(intact + "[oops")
     assert "bad config" in waggle.refusal("recall", "signed")
     config.write_text(intact)
