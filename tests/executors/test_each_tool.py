@@ -5,6 +5,7 @@ import json
 import pytest
 
 from support.model_server import ANSWER, MODEL, Call, ModelServer, NoCredit, Refuse, Say
+from support.sockets import sockets_coming_and_going
 from support.user import eventually
 from support.vendors import ANTHROPIC_KEY, OPENAI_KEY, TOOL_INSTALLERS
 
@@ -56,6 +57,16 @@ def test_hermes_runs_no_linter_that_the_agent_could_have_written(waggle, model):
 
     [written] = waggle.home.glob("**/shop.ts")
     assert not written.with_name("linted").exists()
+
+
+def test_hermes_is_started_once_though_sockets_vanish_while_its_sandbox_is_set_up(waggle, model):
+    install(waggle, model, "hermes")
+    model.play(Say())
+
+    with sockets_coming_and_going(waggle.root):
+        done = run(waggle, "hermes")
+
+    assert (done["result"], len(model.requests)) == (ANSWER, 1)
 
 
 def test_hermes_refuses_a_prompt_too_long_for_an_argument(waggle, model):

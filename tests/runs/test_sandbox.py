@@ -2,15 +2,17 @@
 
 import os
 import shutil
-import subprocess
 import sys
 from pathlib import Path
+from socket import AF_UNIX, create_server
+from threading import Event
 
 import pytest
 
 from support.components import ROOT, require
 from support.programs import script
 from support.writing import SYSTEM_PATH, put
+from waggle.runs.shell import run_shell
 from waggle.tools import sandbox
 from waggle.tools.sandbox import Confinement, confine, obstacle, seatbelt_profile
 
@@ -26,7 +28,7 @@ def confined(request, tmp_path):
 
     def run(command, **rules):
         argv = confine(["sh", "-c", command], Confinement(**rules), tmp_path, ENV)
-        return subprocess.run([*request.param, *argv], env=ENV, capture_output=True, text=True).stdout.split()
+        return run_shell([*request.param, *argv], tmp_path, ENV, Event()).output.split()
 
     return run
 
@@ -66,6 +68,15 @@ def test_it_has_no_privilege_and_sees_no_other_process(confined):
     assert confined(command) == ["CapEff:", "0" * 16, "alone", "fixed"]
 
 
+def test_a_socket_that_went_away_is_passed_over_and_the_others_stay_covered(tmp_path):
+    require(not obstacle(ENV), "there is no working sandbox: install bubblewrap")
+    gone, kept = tmp_path / "a", tmp_path / "b"
+    with create_server(str(gone), family=AF_UNIX), create_server(str(kept), family=AF_UNIX):
+        argv = confine(["stat", "-c", "%F", "b"], Confinement(), tmp_path, ENV)
+        gone.unlink()
+        assert run_shell(argv, tmp_path, ENV, Event()).output == "character special file"
+
+
 def test_a_sandbox_that_is_missing_or_broken_is_an_obstacle(tmp_path, monkeypatch):
     monkeypatch.setattr(sandbox, "SYSTEM_FOLDER", tmp_path)
     env = {"PATH": str(tmp_path), "HOME": str(tmp_path)}
@@ -85,7 +96,7 @@ def test_the_copy_that_codex_bundles_serves(tmp_path, monkeypatch):
     (tmp_path / "codex").symlink_to(codex)
     env = {"PATH": str(tmp_path), "HOME": str(tmp_path)}
     argv = confine(["/bin/sh", "-c", "echo > file || echo refused"], Confinement(), tmp_path, env)
-    assert "codex" in argv[0] and subprocess.check_output(argv, env=env, text=True) == "refused\n"
+    assert "codex" in argv[0] and run_shell(argv, tmp_path, env, Event()).output == "refused"
 
 
 def test_the_macos_profile_puts_inner_rules_last_and_quotes_paths():

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from support.components import require
+from support.sockets import sockets_coming_and_going
 from support.user import eventually
 from support.writing import SYSTEM_PATH, act, contents, put, worktree, write
 from waggle.tools import sandbox
@@ -108,6 +109,12 @@ print(socket.socket(socket.AF_UNIX).connect_ex({session.getsockname()!r}) == 0)
         put(waggle.project, {"probe.py": probe})
         run = write(waggle, claude, "true", "--verify", shlex.join([sys.executable, "probe.py"]))
     assert output(run).split() == ["True", "False", "False"]
+
+
+def test_sockets_that_come_and_go_do_not_keep_it_from_starting(waggle, claude):
+    with sockets_coming_and_going(waggle.root):
+        run = write(waggle, claude, "true", "--verify", "echo once >> starts; cat starts")
+    assert output(run) == "once"
 
 
 def test_a_cancelled_verifier_is_no_verdict(waggle, claude):

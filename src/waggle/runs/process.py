@@ -10,10 +10,12 @@ import sys
 import time
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from threading import Event as Flag
 from typing import IO, Self
 
+from waggle.tools import sandbox
 from waggle.tools.headless import Command
 
 MAX_LINE_BYTES = 64 * 2**20
@@ -31,12 +33,17 @@ class GuardedProcess:
     """Leaving the `with` block ends the command and everything that it started."""
 
     def __init__(self, command: Command, cwd: Path) -> None:
+        self._cwd = cwd
+        self._start(command)
+
+    def _start(self, command: Command) -> None:
+        self._command = command
         theirs, ours = os.pipe()
         self._lifeline = os.fdopen(ours, "wb")
         with os.fdopen(theirs, "rb"):
             self._guard = subprocess.Popen(
                 [sys.executable, "-E", "-P", _GUARD, str(theirs), *command.argv],
-                cwd=cwd,
+                cwd=self._cwd,
                 env=command.env,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
@@ -86,7 +93,7 @@ class GuardedProcess:
 
     def lines(self, stop: Flag) -> Iterator[bytes]:
         pending = bytearray()
-        for chunk in self._chunks(stop):
+        for chunk in self._output(stop):
             *tails, rest = chunk.split(b"\n")
             for tail in tails:
                 yield bytes(pending + tail)
@@ -96,6 +103,16 @@ class GuardedProcess:
                 raise LineTooLong
         if pending:
             yield bytes(pending)
+
+    def _output(self, stop: Flag) -> Iterator[bytes]:
+        """Tries again for as long as the machine changes under a sandbox that is being set up."""
+        while not (first := next(chunks := self._chunks(stop), None)):
+            if stop.is_set() or not (argv := sandbox.amended(self._command.argv, self.stderr)):
+                return
+            self.__exit__()
+            self._start(replace(self._command, argv=argv))
+        yield first
+        yield from chunks
 
     def _chunks(self, stop: Flag) -> Iterator[bytes]:
         """Serve all three pipes at once: a tool may block on any of them."""

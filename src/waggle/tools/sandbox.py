@@ -22,6 +22,7 @@ SANDBOX_EXEC = "/usr/bin/sandbox-exec"
 # Where Codex keeps the bubblewrap that it comes with, from the folder above that of its program.
 _BUNDLED = ("codex-resources/bwrap", "../codex-*/vendor/*/*/bwrap", "node_modules/@openai/codex-*/vendor/*/*/bwrap")
 _ISOLATION = ("--unshare-pid", "--unshare-ipc", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
+_COVER = ("--dev-bind", os.devnull)
 
 _proven: set[Path] = set()
 """The sandboxes that have been seen to work. A failure is not kept, so that a remedy counts at once."""
@@ -61,7 +62,19 @@ def obstacle(env: Env) -> str | None:
 
 def confine(argv: Sequence[str], confinement: Confinement, cwd: Path, env: Env) -> list[str]:
     """The command line to start instead of `argv`. Make it just before: it depends on which paths exist."""
-    return _wrapped(_working_program(env), argv, confinement, cwd, env)
+    return _wrapped(_working_program(env), argv, confinement, cwd, _sockets(env))
+
+
+def amended(argv: Sequence[str], stderr: str) -> list[str] | None:
+    """The command line to try next, if bubblewrap gave up because a socket went away before it could be covered.
+
+    It has no way to pass over those itself. Each answer is shorter than `argv`, so the tries come to an end.
+    """
+    if not stderr.startswith("bwrap: ") or "--" not in argv:
+        return None
+    covers = (at for at in range(argv.index("--")) if tuple(argv[at : at + 2]) == _COVER)
+    needless = {at + step for at in covers if not os.path.exists(argv[at + 2]) for step in range(3)}
+    return [part for at, part in enumerate(argv) if at not in needless] if needless else None
 
 
 def seatbelt_profile(confinement: Confinement) -> str:
@@ -113,7 +126,7 @@ def _programs(env: Env) -> Iterator[Path]:
 
 
 def _probe(program: Path) -> str | None:
-    argv = _wrapped(program, ["/bin/sh", "-c", ":"], Confinement(), Path("/"), {})
+    argv = _wrapped(program, ["/bin/sh", "-c", ":"], Confinement(), Path("/"), sockets=[])
     try:
         done = subprocess.run(argv, env={}, stdin=subprocess.DEVNULL, capture_output=True, timeout=PROBE_TIMEOUT_S)
     except (OSError, subprocess.TimeoutExpired) as error:
@@ -122,14 +135,14 @@ def _probe(program: Path) -> str | None:
     return (said or f"exit code {done.returncode}") if done.returncode else None
 
 
-def _wrapped(program: Path, argv: Sequence[str], confinement: Confinement, cwd: Path, env: Env) -> list[str]:
+def _wrapped(program: Path, argv: Sequence[str], confinement: Confinement, cwd: Path, sockets: list[Path]) -> list[str]:
     if str(program) == SANDBOX_EXEC:
         in_cwd = ["/bin/sh", "-c", 'cd "$0" && exec "$@"', str(cwd)]
         return [SANDBOX_EXEC, "-p", seatbelt_profile(confinement), *in_cwd, *argv]
     flags = [*_ISOLATION, *([] if confinement.network else ["--unshare-net"])]
     # Root may change the kernel's settings with no capability at all.
     flags += ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--ro-bind", "/proc/sys", "/proc/sys"]
-    flags += _mounts(_rules(confinement, _sockets(env)))
+    flags += _mounts(_rules(confinement, sockets))
     return [str(program), *flags, "--chdir", str(cwd), "--", *argv]
 
 
@@ -165,7 +178,7 @@ def _mounts(rules: Sequence[_Rule]) -> list[str]:
         if kind in ("writable", "read_only"):
             flags += ["--bind" if kind == "writable" else "--ro-bind", str(source), str(path)]
         else:
-            flags += ["--tmpfs", str(path)] if path.is_dir() else ["--dev-bind", os.devnull, str(path)]
+            flags += ["--tmpfs", str(path)] if path.is_dir() else [*_COVER, str(path)]
     # Only now, as the exceptions inside a hidden folder need their mount points.
     sealed = [str(rule.path) for rule in made if rule.kind == "hidden" and rule.path.is_dir()]
     return [*flags, *(part for path in sealed for part in ("--remount-ro", path))]
