@@ -31,11 +31,14 @@ _RECEIPT_TEXTS = (
     "UPDATE receipts SET text = NULL"
     " WHERE seq IN (SELECT seq FROM receipts WHERE at < ?1 AND text IS NOT NULL LIMIT ?2)",
 )
-_FEED_LINES = (
-    "DELETE FROM signals WHERE seq IN (SELECT seq FROM signals WHERE at < ?1 AND CASE WHEN subtype IS NULL"
-    " THEN json_extract(body, '$.metadata.event') ELSE json_extract(body, '$.content.frameIds') END NOTNULL LIMIT ?2)"
-)
-"""What hooks have quoted of a conversation."""
+_FEED_LINES = """
+    SELECT seq FROM signals WHERE at < ? AND CASE WHEN subtype IS NULL
+    THEN json_extract(body, '$.type') IN ('prompt:submitted', 'tool:called', 'turn:ended')
+        AND json_extract(body, '$.metadata.sessionId') NOTNULL
+    ELSE subtype = 'discovery' AND json_extract(body, '$.senderId') = json_extract(body, '$.content.tool') || '-hook'
+        AND json_extract(body, '$.content.frameIds') NOTNULL END
+"""
+"""What hooks have quoted of a conversation, and no script's own signals."""
 
 log = logging.getLogger(__name__)
 
@@ -71,8 +74,9 @@ class Retention:
 
     def _remove_turns(self, before: int) -> None:
         """The notes that were lifted from them stay."""
-        while self.store.change(_FEED_LINES, before, BATCH):
-            pass
+        lines = iter(self.store.rows(_FEED_LINES, before))
+        while some := list(map(tuple, islice(lines, BATCH))):
+            self.store.change_many("DELETE FROM signals WHERE seq = ?", some)
         sql = "SELECT workspace_id, id FROM frames WHERE kind = 'excerpt' AND created_at < ? ORDER BY workspace_id"
         for workspace_id, rows in groupby(self.store.rows(sql, before), key=lambda row: row["workspace_id"]):
             while batch := [row["id"] for row in islice(rows, BATCH)]:
