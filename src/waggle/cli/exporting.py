@@ -14,6 +14,7 @@ from waggle.client import Client
 from waggle.errors import BadInput
 
 OPENINGS = (b'{"waggleExport"', b'{"frames": [\n{"waggleExport"', b"# Waggle export")
+"""Stricter than importing, which also finds an export that was pasted into a file of the user's own."""
 
 
 @click.command()

@@ -52,12 +52,12 @@ def _answer(connection: socket.socket, home: Home) -> None:
         version, token, folder, parent, out_is_tty, err_is_tty, count, *rest = fields
         args, env = rest[: int(count)], dict(variable.partition("=")[::2] for variable in rest[int(count) :])
         is_owner = hmac.compare_digest(token.encode(), owner_token(home).encode())
-        is_fit = version == __version__ and find(home) and not was_reinstalled(home)
-        if not is_owner or not is_fit or env.get("WAGGLE_SIDECAR_URL") or "TZ" in env:
+        sidecar = find(home) if version == __version__ and not was_reinstalled(home) else None
+        if not is_owner or not sidecar or env.get("WAGGLE_SIDECAR_URL") or "TZ" in env:
             return
         time.tzset()  # The machine may have travelled.
         connection.sendall(TAKEN)
-        guest.set(visitor := Guest(home, env, Path(folder), int(parent), io.StringIO(), io.StringIO()))
+        guest.set(visitor := Guest(home, sidecar, env, Path(folder), int(parent), io.StringIO(), io.StringIO()))
         status = _run(args, visitor)
         streams = (visitor.stdout.getvalue(), out_is_tty), (visitor.stderr.getvalue(), err_is_tty)
         out, err = ((text if is_tty else click.unstyle(text)).replace("\0", "") for text, is_tty in streams)

@@ -141,6 +141,8 @@ class Client:
             sidecar = launcher.find(self.home)
             if sidecar is None or _loopback_address(sidecar["url"]) != address:
                 raise Unavailable(f"No sidecar of {self.home.path} is at {url}; set WAGGLE_TOKEN, or unset the URL.")
+        elif visitor := guest.get():
+            sidecar = visitor.sidecar
         else:
             sidecar = launcher.ensure(self.home, may_start=self._autostart)
         if token:

@@ -7,11 +7,13 @@ from io import StringIO
 from pathlib import Path
 from typing import NamedTuple
 
+from waggle.client.launcher import Sidecar
 from waggle.settings import Home
 
 
 class Guest(NamedTuple):
     home: Home
+    sidecar: Sidecar
     env: Mapping[str, str]
     folder: Path
     parent_pid: int

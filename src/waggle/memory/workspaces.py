@@ -38,7 +38,7 @@ class Workspaces:
         self._recent.cache_clear()
 
     def around(self, folder: Path, named: str | None = None) -> Workspace:
-        """As `open`, but git is asked only when a `.git` at or above `folder` has changed."""
+        """As `open`, but git is asked only when a `.git` at or above `folder` has changed. HEAD may have moved on."""
         return self._recent(folder, named, git_entries(str(folder)))
 
     def open(self, place: Place, named: str | None = None) -> Workspace:

@@ -40,6 +40,10 @@ class Activity(Struct, rename="camel"):
 Signal = TypeVar("Signal", Post, Activity)
 
 
+class NeedsRedacting(Exception):
+    """Nothing was recorded. Try again where there is time."""
+
+
 class SignalLog:
     """An id ends in its row's number, so finding a signal needs no index that every post would have to pay for."""
 
@@ -112,7 +116,7 @@ class SignalLog:
         return self._store.rows(sql, workspace_id, *words, limit)
 
     def cleaned(self, signals: Sequence[Signal], *, in_haste: bool = False) -> Sequence[Signal]:
-        """Checked against the limits and rid of secrets. Redacting is slow, so `in_haste` it is a TimeoutError."""
+        """Checked against the limits and rid of secrets. Redacting is slow, so `in_haste` it is refused."""
         documents = list(map(_encode, signals))
         if max(map(len, documents), default=0) > MAX_SIGNAL_BYTES:
             raise TooLarge(f"A signal holds at most {MAX_SIGNAL_BYTES >> 10} KB; send a summary instead.")
@@ -123,7 +127,7 @@ class SignalLog:
         cleaned = list(signals)
         for index in suspects(self._redactor, documents):
             if in_haste:
-                raise TimeoutError
+                raise NeedsRedacting
             redacted = redact_document(self._redactor, msgspec.to_builtins(signals[index]))
             cleaned[index] = msgspec.convert(redacted, type(signals[index]))
         return cleaned
