@@ -1,10 +1,13 @@
 """Keeps the entries of a workspace in memory and up to date.
 
-Triggers in the store give a page of frames a new version at any change, so only such pages are read again.
+Triggers in the store give a page of frames a new version at any change, so only such pages are read again, and of
+those only the frames that changed if they are few.
 """
 
+import json
 import logging
 import math
+import re
 import sqlite3
 import threading
 import time
@@ -21,7 +24,8 @@ PAGE = 1024
 """As in the store's triggers."""
 QUIET_S = 2
 
-_IN_PAGE = f"workspace_id = ?1 AND seq >= ?2 * {PAGE} AND seq < (?2 + 1) * {PAGE} AND superseded_by IS NULL"
+_LIVE = "workspace_id = ?1 AND superseded_by IS NULL"
+_IN_PAGE = f"{_LIVE} AND seq >= ?2 * {PAGE} AND seq < (?2 + 1) * {PAGE}"
 _POSTINGS = "SELECT group_concat(doc) FROM (SELECT doc FROM frame_postings WHERE term = ? LIMIT ?)"
 
 log = logging.getLogger(__name__)
@@ -68,10 +72,23 @@ class Catalog:
         return listed
 
     def _read(self, page: int) -> Entries:
+        if changed := self._changed_in(page):
+            sql = f"SELECT {COLUMNS} FROM json_each(?2) CROSS JOIN frames ON seq = value JOIN vectors USING (seq)"
+            rows = self._store.rows(f"{sql} WHERE {_LIVE}", self._workspace_id, json.dumps(changed))
+            return _amended(self.entries[_span(self.entries, page)], changed, Entries.of(rows))
         sql = "SELECT entries FROM catalog_copies WHERE workspace_id = ? AND page = ?"
         if (copy := self._store.value(sql, self._workspace_id, page)) is not None:
             return Entries(np.frombuffer(copy, np.int64).reshape(FIELDS, -1))
         return _read_page(self._store, self._workspace_id, page)
+
+    def _changed_in(self, page: int) -> list[int]:
+        """The `seq` of the frames that have changed since it was read. Empty if its trail does not go back so far."""
+        if page not in self._versions:
+            return []
+        sql = "SELECT trail FROM catalog_pages WHERE workspace_id = ? AND page = ?"
+        trail = self._store.value(sql, self._workspace_id, page) or b""
+        _, found, since = trail.partition(b" %x:" % (self._versions[page] & 0xFFFFFFFF))
+        return sorted({page * PAGE + int(offset) for offset in re.findall(rb":(\d+)", found + since)})
 
 
 class NoteCatalog(Catalog):
@@ -149,10 +166,20 @@ def _read_page(store: Store, workspace_id: str, page: int) -> Entries:
     return Entries.of(store.rows(sql, workspace_id, page))
 
 
+def _span(entries: Entries, page: int) -> slice:
+    return slice(*np.searchsorted(entries.seq, [page * PAGE, (page + 1) * PAGE]))
+
+
+def _amended(entries: Entries, changed: Sequence[int], fresh: Entries) -> Entries:
+    """Those of `changed` that are not in `fresh` are gone."""
+    both = Entries(np.concatenate([entries.table[:, ~np.isin(entries.seq, changed)], fresh.table], axis=1))
+    return both[np.argsort(both.seq)]
+
+
 def _spliced(entries: Entries, fresh: dict[int, Entries]) -> Entries:
     parts, kept_from = [], 0
     for page in sorted(fresh):
-        start, end = np.searchsorted(entries.seq, [page * PAGE, (page + 1) * PAGE])
-        parts += [entries.table[:, kept_from:start], fresh[page].table]
-        kept_from = end
+        span = _span(entries, page)
+        parts += [entries.table[:, kept_from : span.start], fresh[page].table]
+        kept_from = span.stop
     return Entries(np.concatenate([*parts, entries.table[:, kept_from:]], axis=1))

@@ -62,7 +62,7 @@ class Entries:
     def __len__(self) -> int:
         return int(self.table.shape[1])
 
-    def __getitem__(self, positions: Positions) -> "Entries":
+    def __getitem__(self, positions: Positions | slice) -> "Entries":
         return Entries(self.table[:, positions])
 
     @property

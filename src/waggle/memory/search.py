@@ -5,6 +5,7 @@ import re
 import threading
 import time
 from collections.abc import Hashable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache, partial
@@ -103,9 +104,11 @@ class Search:
             return []
         query = query[:MAX_QUERY_CHARS]
         label, topic = _label(query, entries)
-        vector = self._meanings.vector(topic, wait_s) if entries.have(Trait.EMBEDDED).any() else None
-        asked_about = period(query, at, from_micros(int(entries.created_at[allowed].max())))
-        ranking = Ranking(entries, allowed, _words(catalog, entries, allowed, query), label, asked_about)
+        with ThreadPoolExecutor(1) as aside:  # The model has a process of its own, and works while we read.
+            asked = aside.submit(self._meanings.vector, topic, wait_s) if entries.have(Trait.EMBEDDED).any() else None
+            asked_about = period(query, at, from_micros(int(entries.created_at[allowed].max())))
+            ranking = Ranking(entries, allowed, _words(catalog, entries, allowed, query), label, asked_about)
+        vector = asked.result() if asked else None
         size = max(POOL, 2 * limit)
         while True:
             pool = ranking.pool(vector, size)
