@@ -33,6 +33,8 @@ class Home:
         self.hooks = self.path / "hooks"
         self.worktrees = self.path / "worktrees"
         self.stopped = self.path / "auto.stopped"
+        self.login_service = self.path / "login-service"
+        """A link to it, since where it lies depends on variables that the next shell may not have."""
         # `hook.py` imports nothing of ours, so it knows these names too.
         self.hook_socket = self.path / "hook.sock"
         self.paused = self.path / "paused"

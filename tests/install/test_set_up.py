@@ -68,6 +68,16 @@ def test_the_login_service_is_valid_holds_no_key_and_is_reversible(waggle):
     assert snapshot(waggle) == before
 
 
+def test_the_login_service_is_found_from_a_shell_with_other_variables(waggle):
+    (waggle.bin / "systemctl").symlink_to(program("systemctl"))
+    waggle.env["SYSTEMD_OFFLINE"] = "1"
+    unit = Path(waggle.json("service", "install", "--yes", env={"XDG_CONFIG_HOME": f"{waggle.home}/etc"})["path"])
+
+    assert (unit.is_relative_to(waggle.home / "etc"), waggle.json("service")["installed"]) == (True, True)
+    waggle("uninstall", "--yes", "--purge")
+    assert list((waggle.home / "etc").iterdir()) == []
+
+
 def test_the_login_service_gives_way_to_another_sidecar_and_to_down(waggle):
     agent = plistlib.loads(LoginService(Home(waggle.waggle_home), waggle.env, "darwin").text.encode())
     assert agent["ProgramArguments"][0] == own_python()

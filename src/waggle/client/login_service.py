@@ -66,7 +66,8 @@ class LoginService:
         else:
             bases = filter(Path.is_absolute, (Path(env.get("XDG_CONFIG_HOME", "")), user.absolute() / ".config"))
             paths = [base / f"systemd/user/{self._name}.service" for base in bases]
-            self.path = next(filter(os.path.exists, paths), paths[0])
+            noted = [home.login_service.readlink()] if os.path.islink(home.login_service) else []
+            self.path = next(filter(os.path.exists, [*noted, *paths]), paths[0])
 
     @property
     def text(self) -> str:
@@ -97,6 +98,8 @@ class LoginService:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         write_private(self.path, self.text)
         self.path.chmod(0o644)  # systemd warns of any other mode.
+        self._home.login_service.unlink(missing_ok=True)
+        self._home.login_service.symlink_to(self.path)
         if not self._is_launchd and (refusal := self._systemctl("enable", self.path.name)):
             if is_new:
                 self.remove()
@@ -111,6 +114,7 @@ class LoginService:
         link = self.path.parent / "default.target.wants" / self.path.name
         link.unlink(missing_ok=True)
         self.path.unlink()
+        self._home.login_service.unlink(missing_ok=True)
         if not self._is_launchd:
             for folder in link.parents[:3]:
                 with contextlib.suppress(OSError):  # Each goes only if it is empty.

@@ -15,7 +15,8 @@ from waggle.tools.editing.change import remove_if_empty
 LEAVING_S = 60
 MAX_NAMED = 10
 _FILES = (
-    r"token|team-token|auto\.stopped|(sidecar|start)\.lock|(sidecar|hook|commands)\.sock|sidecar\.(json|log|log\.1)"
+    r"token|team-token|auto\.stopped|login-service|(sidecar|start)\.lock|(sidecar|hook|commands)\.sock"
+    r"|sidecar\.(json|log|log\.1)"
 )
 _DRAFTS = r"\.waggle\.db\.(new|restored)|\.(token|team-token|sidecar\.json)\.\d+"
 _OURS = {
