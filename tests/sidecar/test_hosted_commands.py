@@ -74,6 +74,8 @@ def test_a_mistake_is_explained_and_a_terminal_gets_colour(waggle):
 
     assert "The query is empty" in waggle.refusal("recall", " ")
     assert "No such option" in waggle("recall", "--loud", "café", expect=2).stderr
+    assert "after `--`" in waggle("remember", "- Tabs in Makefiles", expect=2).stderr
+    assert "- Tabs in Makefiles" in waggle("remember", "--", "- Tabs in Makefiles").stdout
     assert "Usage:" in waggle("recall", "--help").stdout
     assert "\x1b[1m" in waggle.terminal("recall", "café").read()
     assert "version" in waggle("--version", "status").stdout

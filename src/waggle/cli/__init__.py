@@ -84,6 +84,10 @@ class Waggle(click.Group):
             from waggle.cli.terminal import printable
 
             raise click.ClickException(printable(str(error))) from None
+        except click.NoSuchOption as error:
+            if " " not in error.option_name:
+                raise
+            raise click.UsageError("Text that starts with a dash must come last, after `--`.", error.ctx) from None
 
 
 @click.group(cls=Waggle, context_settings={"help_option_names": ["-h", "--help"]})
