@@ -1,5 +1,8 @@
 import shutil
 
+from support.user import eventually
+from waggle.memory.places import git_entries
+
 
 def test_worktrees_subfolders_and_symlinks_share_a_workspace(waggle):
     waggle.commit("Start", {"src/app.py": ""})
@@ -85,3 +88,15 @@ def test_a_moved_repository_keeps_its_memory_and_a_copy_does_not_get_it(waggle):
     assert waggle.recall("signed", cwd=waggle.project.rename(waggle.root / "moved")) == ["Releases are signed"]
     waggle.project.mkdir()
     assert waggle.recall("signed") == []
+
+
+def test_a_commit_shows_where_refs_are_kept_in_a_reftable(tmp_path):
+    """git 2.45 and later can lock and replace its refs in that folder alone."""
+    (tables := tmp_path / ".git/reftable").mkdir(parents=True)
+    before = git_entries(str(tmp_path))
+
+    def commit():
+        (tables / "tables.list.lock").touch()
+        (tables / "tables.list.lock").replace(tables / "tables.list")
+
+    eventually(lambda: commit() or git_entries(str(tmp_path)) != before, timeout_s=10)
