@@ -1,6 +1,6 @@
 """Keeps the entries of a workspace in memory and up to date.
 
-Triggers in the store give a page of frames a new version at any change, so only such pages are read again, and of
+The store gives a page of frames a new version at any change, so only such pages are read again, and of
 those only the frames that changed if they are few.
 """
 
@@ -24,8 +24,8 @@ PAGE = 1024
 """As in the store's triggers."""
 QUIET_S = 2
 
-_LIVE = "workspace_id = ?1 AND superseded_by IS NULL"
-_IN_PAGE = f"{_LIVE} AND seq >= ?2 * {PAGE} AND seq < (?2 + 1) * {PAGE}"
+_IN_PAGE = f"workspace_id = ?1 AND seq >= ?2 * {PAGE} AND seq < (?2 + 1) * {PAGE} AND superseded_by IS NULL"
+_PAGE = f"SELECT {COLUMNS} FROM frames JOIN vectors USING (seq) WHERE {_IN_PAGE}"
 _POSTINGS = "SELECT group_concat(doc) FROM (SELECT doc FROM frame_postings WHERE term = ? LIMIT ?)"
 
 log = logging.getLogger(__name__)
@@ -73,16 +73,19 @@ class Catalog:
 
     def _read(self, page: int) -> Entries:
         if changed := self._changed_in(page):
-            sql = f"SELECT {COLUMNS} FROM json_each(?2) CROSS JOIN frames ON seq = value JOIN vectors USING (seq)"
-            rows = self._store.rows(f"{sql} WHERE {_LIVE}", self._workspace_id, json.dumps(changed))
-            return _amended(self.entries[_span(self.entries, page)], changed, Entries.of(rows))
+            known = self.entries[_span(self.entries, page)]
+            rows = self._store.rows(
+                f"{_PAGE} AND (seq > ?3 OR +seq IN (SELECT value FROM json_each(?4)))",
+                *(self._workspace_id, page, int(known.seq.max(initial=0)), json.dumps(changed)),
+            )
+            return _amended(known, changed, Entries.of(rows))
         sql = "SELECT entries FROM catalog_copies WHERE workspace_id = ? AND page = ?"
         if (copy := self._store.value(sql, self._workspace_id, page)) is not None:
             return Entries(np.frombuffer(copy, np.int64).reshape(FIELDS, -1))
         return _read_page(self._store, self._workspace_id, page)
 
     def _changed_in(self, page: int) -> list[int]:
-        """The `seq` of the frames that have changed since it was read. Empty if its trail does not go back so far."""
+        """The `seq` of what has changed since it was read, less some that are new. Empty if its trail is too short."""
         if page not in self._versions:
             return []
         sql = "SELECT trail FROM catalog_pages WHERE workspace_id = ? AND page = ?"
@@ -162,8 +165,7 @@ class Copier:
 
 
 def _read_page(store: Store, workspace_id: str, page: int) -> Entries:
-    sql = f"SELECT {COLUMNS} FROM frames JOIN vectors USING (seq) WHERE {_IN_PAGE} ORDER BY seq"
-    return Entries.of(store.rows(sql, workspace_id, page))
+    return Entries.of(store.rows(f"{_PAGE} ORDER BY seq", workspace_id, page))
 
 
 def _span(entries: Entries, page: int) -> slice:

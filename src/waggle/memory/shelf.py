@@ -14,6 +14,7 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from waggle.errors import BadInput, Conflict, Forbidden, NotFound, TooLarge
+from waggle.memory.catalog import PAGE
 from waggle.memory.frames import MAX_FRAME_CHARS, Draft, Frame, Kind, Origin, Sensitivity, searchable_text, strictest
 from waggle.memory.terms import indexable
 from waggle.scan.secrets import Redactor
@@ -124,6 +125,9 @@ class Shelf:
             ]
             self._store.insert(f"frames (seq, id, workspace_id, {', '.join(Row.__struct_fields__[:-1])})", columns)
             self._store.insert("vectors (seq, urgency)", [(seq, _urgency(row)) for seq, row in numbered])
+            sorts = {(seq // PAGE, row.kind, row.origin): seq for seq, row in numbered}
+            changes = [(workspace_id, seq, kind, origin) for (_, kind, origin), seq in sorts.items()]
+            self._store.insert("catalog_changes", changes)
             # Row by row and last: a statement of several rows makes FTS5 write out what it has gathered.
             self._store.change_many(
                 "INSERT INTO frame_terms (rowid, text) VALUES (?, ?)", [(seq, row.terms) for seq, row in numbered]

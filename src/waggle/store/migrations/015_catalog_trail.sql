@@ -14,3 +14,6 @@ CREATE TRIGGER catalog_page_changed INSTEAD OF INSERT ON catalog_changes BEGIN
         trail = substr(CAST(trail || printf(' %x:%d', version & 0xffffffff, new.seq & 1023) AS BLOB), -700);
     DELETE FROM catalog_copies WHERE workspace_id = new.workspace_id AND page = new.seq >> 10;
 END;
+
+-- New frames come after all that a search knows, so `Shelf.put` notes one of each sort in a page, not every one.
+DROP TRIGGER catalog_frame_added;
