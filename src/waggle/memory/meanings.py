@@ -67,7 +67,7 @@ class Meanings:
 
     @contextlib.contextmanager
     def paused(self) -> Iterator[None]:
-        """For work that needs the model's memory more. A search still starts it."""
+        """For work that needs the model's memory more. A search that can wait still starts it; a hook does without."""
         self._unpaused.clear()
         try:
             self._embedder.dismiss()
@@ -89,7 +89,7 @@ class Meanings:
 
     def tokens(self, text: str, wait_s: float = LOADING_WAIT_S) -> Floats | None:
         """One vector per token of `text`. None if there is no model, or none in time."""
-        if not self.usable:
+        if not self.usable or (wait_s < LOADING_WAIT_S and not self._unpaused.is_set()):
             return None
         try:
             return self._embedder.tokens(text, wait_s)
