@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 import psutil
 import pytest
 
+from support.histories import ClaudeTranscript
 from support.hooked import HookedSession
 from support.user import eventually, is_alive
 from waggle.memory.periods import period
@@ -19,9 +20,9 @@ def found(waggle, query, **options):
     return [frame["content"] for frame in results]
 
 
-def embedders(waggle):
-    children = psutil.Process(waggle.json("status")["pid"]).children()
-    return [child for child in children if is_alive(child.pid) and "embedder" in " ".join(child.cmdline())]
+def children(waggle, name):
+    everyone = psutil.Process(waggle.api.get("/api/status").json()["pid"]).children()
+    return [child for child in everyone if is_alive(child.pid) and name in " ".join(child.cmdline())]
 
 
 def test_the_newer_of_two_like_notes_comes_first_but_an_exact_match_is_never_buried(waggle):
@@ -129,11 +130,30 @@ def test_the_model_leaves_when_idle_and_comes_back_for_a_search(waggle):
     waggle.use_embedding_model()
     add(waggle, "Invoices are emailed to customers monthly", "Our mascot is a bee")
     waggle.wait_until_indexed()
+    assert found(waggle, "bee") == ["Our mascot is a bee"]
 
-    eventually(lambda: not embedders(waggle))
+    eventually(lambda: not children(waggle, "embedder"))
 
     assert waggle.json("status")["indexing"]["pending"] == 0
     assert found(waggle, "when do clients get billed?") == ["Invoices are emailed to customers monthly"]
+
+
+@pytest.mark.real
+def test_during_a_large_import_a_hook_recalls_without_loading_the_model(waggle):
+    waggle.use_embedding_model()
+    add(waggle, "We never deploy on Fridays")
+    waggle.wait_until_indexed()
+    ClaudeTranscript(waggle).talk(*(f"turn {number}" for number in range(20_000)))
+    waggle.post("/api/imports", 202, env=waggle.env)
+    (reader,) = eventually(lambda: children(waggle, "importing"))
+    reader.suspend()
+    try:
+        eventually(lambda: not children(waggle, "embedder"))
+
+        assert "Fridays" in HookedSession(waggle).prompt("can we deploy on Friday?")
+        assert not children(waggle, "embedder")
+    finally:
+        reader.resume()
 
 
 @pytest.mark.real
@@ -141,12 +161,12 @@ def test_the_model_is_replaced_if_it_dies_and_dies_with_the_sidecar(waggle):
     waggle.use_embedding_model()
     add(waggle, "Invoices are emailed to customers monthly")
     waggle.wait_until_indexed()
-    (first,) = embedders(waggle)
+    (first,) = children(waggle, "embedder")
 
     first.kill()
     eventually(lambda: not psutil.pid_exists(first.pid))
     assert found(waggle, "when do clients get billed?") == ["Invoices are emailed to customers monthly"]
 
-    (second,) = embedders(waggle)
+    (second,) = children(waggle, "embedder")
     waggle.kill_sidecar()
     eventually(lambda: not is_alive(second.pid))
