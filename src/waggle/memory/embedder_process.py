@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from multiprocessing.connection import Connection, Pipe
 from typing import Any
 
@@ -27,6 +27,7 @@ class EmbedderProcess:
         self._child: _Child | None = None
         self._needed_until_s = 0.0
         self._turn = threading.Lock()
+        self.on_ended: list[Callable[[], None]] = []
 
     def keep(self, seconds: float) -> None:
         """Have the model loaded for that long, without waiting for it."""
@@ -71,6 +72,8 @@ class EmbedderProcess:
                 with self._turn:
                     if time.monotonic() > self._needed_until_s:
                         child.end_unless_busy()
+        for listener in self.on_ended:
+            listener()
 
 
 class _Child:

@@ -49,6 +49,7 @@ class Meanings:
         self.problem: str | None = None
         """Why search is by keyword only, when that was not the user's choice."""
         self.on_embedded: list[Callable[[], None]] = []
+        self.on_unloaded = self._embedder.on_ended
         if model and store.value("SELECT value FROM facts WHERE name = 'embedding_model'") != model:
             with store.transaction():
                 store.change("UPDATE vectors SET vector = NULL WHERE vector IS NOT NULL")

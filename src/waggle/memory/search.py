@@ -60,6 +60,8 @@ class Search:
         self._meanings = meanings
         self._everything = lru_cache(CATALOGS)(partial(Catalog, store))
         self._notes = lru_cache(CATALOGS)(partial(NoteCatalog, store))
+        # The next search waits for the model anyway, and reads its catalog meanwhile. A hook cannot wait for either.
+        meanings.on_unloaded.append(self._everything.cache_clear)
 
     def find(
         self, workspace_id: str, query: str, limit: int, *, as_of: datetime | None = None, notes_only: bool = False
