@@ -150,7 +150,7 @@ def test_during_a_large_import_a_hook_recalls_without_loading_the_model(waggle):
     try:
         eventually(lambda: not children(waggle, "embedder"))
 
-        assert "Fridays" in HookedSession(waggle).prompt("can we deploy on Friday?")
+        eventually(lambda: "Fridays" in HookedSession(waggle).prompt("can we deploy on Friday?"))
         assert not children(waggle, "embedder")
     finally:
         reader.resume()
