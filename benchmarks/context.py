@@ -5,6 +5,7 @@ The notes and prompts are in `prompts/context.json`. Even entries were used for 
 
 import argparse
 import json
+from itertools import batched
 from pathlib import Path
 from statistics import mean
 
@@ -43,8 +44,8 @@ def fill(user, name, contents):
     folder = user.repository(name)
     workspace_id = user.open_workspace(folder)
     user.api.patch(f"/api/workspaces/{workspace_id}/policy", json={"capture": False}).raise_for_status()
-    for start in range(0, len(contents), 1000):
-        frames = [{"content": content} for content in contents[start : start + 1000]]
+    for some in batched(contents, 1000):
+        frames = [{"content": content} for content in some]
         user.post("/api/memory/frames", 201, workspaceId=workspace_id, frames=frames)
     user.wait_until_indexed()
     return folder

@@ -9,7 +9,7 @@ import argparse
 import json
 import statistics
 import time
-from itertools import groupby
+from itertools import batched, groupby
 from pathlib import Path
 
 from harness import scratch_user, summary
@@ -25,10 +25,8 @@ def store(user, name, frames):
         if workspace not in workspace_ids:
             workspace_ids[workspace] = user.open_workspace(user.repository(f"{name}-{workspace}"))
         rows = list(rows)
-        for start in range(0, len(rows), 1000):
-            user.post(
-                "/api/memory/frames", 201, workspaceId=workspace_ids[workspace], frames=rows[start : start + 1000]
-            )
+        for frames in batched(rows, 1000):
+            user.post("/api/memory/frames", 201, workspaceId=workspace_ids[workspace], frames=frames)
     return workspace_ids
 
 

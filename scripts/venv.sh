@@ -3,31 +3,35 @@
 
 root=$(CDPATH='' cd "$(dirname "$0")/.." && pwd -P)
 venv=$root/.venv
+version=$(tr -d '\r' <"$root/.python-version")
 
 fail() {
     echo "$1" >&2
     exit 1
 }
 
-is_recent() {
-    "$1" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null
+is_supported() {
+    [ "$("$1" -c 'import sys; print(*sys.version_info[:2], sep=".")' 2>/dev/null)" = "$version" ]
 }
 
 find_python() {
     if [ -n "${PYTHON:-}" ]; then
         python=$PYTHON
-        is_recent "$python" || fail "PYTHON is $PYTHON, which is not Python 3.11 or newer; correct it or unset it."
+        is_supported "$python" || fail "PYTHON is $PYTHON, which is not Python $version; correct it or unset it."
         return
     fi
-    for python in python3 python3.13 python3.12 python3.11 python3.14 python; do
-        is_recent "$python" && return
+    # Asked from the clone, pyenv and uv go by .python-version.
+    for python in "python$version" python3 "$(cd "$root" && pyenv which python3 2>/dev/null)" \
+        "$(cd "$root" && uv python find --system 2>/dev/null)"; do
+        is_supported "$python" && return
     done
-    fail "Waggle needs Python 3.11 or newer; install it, or set PYTHON to its path."
+    fail "Waggle needs Python $version; install it, as with \`uv python install $version\`, or set PYTHON to its path."
 }
 
 make_venv() {
     # A venv survives neither being moved nor the loss of its Python.
-    [ "$(cat "$venv/made-in" 2>/dev/null)" = "$root" ] && "$venv/bin/python" -m pip --version >/dev/null 2>&1 && return
+    [ "$(cat "$venv/made-in" 2>/dev/null)" = "$root" ] && is_supported "$venv/bin/python" &&
+        "$venv/bin/python" -m pip --version >/dev/null 2>&1 && return
     find_python
     clear=
     if [ -e "$venv/made-in" ]; then clear=--clear; fi # One that somebody else made is only added to.
@@ -44,10 +48,6 @@ install_venv() {
     make_venv
     (cd "$root" && "$venv/bin/python" -m pip install --quiet --disable-pip-version-check \
         --requirement "$1" --editable . >&2 </dev/null) || fail "The install failed; pip's reason is above."
-    # Before 3.13, Python reads this file in the locale's encoding, and with LC_ALL=C an accent in it is fatal.
-    for pointer in "$venv"/lib/python*/site-packages/*waggle_agents.pth; do
-        [ ! -f "$pointer" ] || echo ../../../../src >"$pointer"
-    done
     printf '%s\n' "$stamp" >"$venv/$1.stamp"
 }
 

@@ -34,7 +34,7 @@ def main() -> None:
         from waggle.cli import main
 
         main(prog_name="waggle")
-    except (BrokenPipeError, KeyboardInterrupt):
+    except BrokenPipeError, KeyboardInterrupt:
         os._exit(1)
     except OSError as error:
         print(f"Error: {error}.", file=sys.stderr, flush=True)
@@ -62,7 +62,7 @@ def _offer(args: list[str]) -> _socket.socket | None:
         sidecar.shutdown(_socket.SHUT_WR)
         if _answer(sidecar) == TAKEN:
             return sidecar
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         pass
     sidecar.close()
     return None
@@ -81,7 +81,7 @@ def _relay(sidecar: _socket.socket) -> int:
     sidecar.settimeout(RUN_S)
     try:
         out, err, status, _ = b"".join(iter(lambda: sidecar.recv(1 << 16), b"")).split(b"\0")
-    except (OSError, ValueError):
+    except OSError, ValueError:
         from waggle.client.transport import LOST
 
         out, err, status = b"", f"Error: {LOST}\n".encode(), b"1"

@@ -5,7 +5,7 @@ import re
 import stat
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError, model_validator
 
@@ -96,10 +96,7 @@ class Config(Table):
     agents: Agents = Agents()
 
 
-Schema = TypeVar("Schema", bound=Table)
-
-
-def read_toml(path: Path, schema: type[Schema]) -> Schema:
+def read_toml[Schema: Table](path: Path, schema: type[Schema]) -> Schema:
     """The settings in `path`, or the defaults if there is no such file."""
     try:
         return schema.model_validate(_lower_keys(parse_toml(read_file(path, MAX_FILE_BYTES).decode("utf-8-sig"))))

@@ -19,7 +19,7 @@ def parse(data: bytes) -> Json:
     """A request, a notification or a response."""
     try:
         message = json.loads(data)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise Fault(PARSE_ERROR, "The message is not JSON; send one JSON object on each line.") from None
     if not isinstance(message, dict):
         raise Fault(INVALID_REQUEST, "The message is not an object; send requests one at a time.")

@@ -80,7 +80,7 @@ class Home:
 
 
 def own_python() -> str:
-    """For other programs' files. A venv has `python` whichever version it is rebuilt with, but not `python3.11`."""
+    """For other programs' files. A venv has `python` whichever version it is rebuilt with, but not `python3.14`."""
     plain = os.path.join(os.path.dirname(sys.executable), "python")
     return plain if sys.prefix != sys.base_prefix and os.path.exists(plain) else sys.executable
 

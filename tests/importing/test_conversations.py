@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from compression import zstd
 from datetime import UTC, datetime
 
 import psutil
@@ -13,7 +14,6 @@ from support.histories import ClaudeTranscript, by_project, codex_rollout, conte
 from support.hooked import HookedSession
 from support.user import eventually, is_alive
 from waggle.egress.brief import CONTEXT_HEADER
-from waggle.tools.history import zstd
 
 QUESTION, ANSWER = "Why did we drop Redis?", "It lost jobs on failover."
 RULE = "From now on always use pnpm in this repo, never npm"

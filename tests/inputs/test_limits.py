@@ -4,6 +4,7 @@ import json
 import os
 import resource
 import socket
+from compression import zstd
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -17,7 +18,6 @@ from support.user import eventually
 from waggle.errors import TooLarge
 from waggle.sidecar.pace import HOURLY, Pace, TooOften
 from waggle.sidecar.sse import MAX_STREAMS
-from waggle.tools.history import zstd
 
 MB = 2**20
 CROWDED = b'{"a":[' + b"{}," * (10 * MB) + b"{}]}"

@@ -27,7 +27,7 @@ def vendor_cli(name):
     """The programs to put on a scratch PATH for the pinned CLI called `name`."""
     programs = {
         "hermes": {name: ROOT / "hermes/bin/hermes"},
-        "openclaw": {name: _npm_program("openclaw", name), "node": _npm_program("node", "node")},
+        "openclaw": {name: _npm_program("openclaw", name), "node": shutil.which("node")},
         "opencode": {name: _npm_program("opencode", name)},
     }.get(name) or {name: _npm_program("clis", name), "node": shutil.which("node")}
     is_installed = all(program and Path(program).exists() for program in programs.values())

@@ -7,4 +7,4 @@ AXE = ROOT / "axe/node_modules/axe-core/axe.min.js"
 
 
 def install_axe():
-    _once(_npm_install, "axe", "axe-core@4.14.1")
+    _once(_npm_install, "axe", "axe-core@4.14.2")

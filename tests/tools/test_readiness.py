@@ -13,7 +13,7 @@ from waggle.tools.routes import Address, address
 claude_only = pytest.mark.parametrize("tool_id", ["claude-code"])
 codex_only = pytest.mark.parametrize("tool_id", ["codex"])
 
-TESTED = {"claude-code": "2.1.358", "codex": "0.177.4"}
+TESTED = {"claude-code": "2.1.361", "codex": "0.182.0"}
 LOGGED_IN = {
     "claude-code": json.dumps({"loggedIn": True, "authMethod": "claude.ai", "email": "ada@example.com"}),
     "codex": "Logged in using ChatGPT",

@@ -13,7 +13,6 @@ from waggle.config import Config
 from waggle.executor import LOCAL, Control, Env, Job, Outcome, Profile, Readiness
 from waggle.tools.credentials import credential_paths
 from waggle.tools.instructions import is_shareable
-from waggle.tools.paths import real
 from waggle.wire import sha256
 
 _INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
@@ -89,7 +88,9 @@ class PersonaExecutor:
         return Outcome(result, failure, team.usage, agent.served_by)
 
     def _reach(self, job: Job) -> Reach:
-        root = real(job.writable or self.supplies.memory.workspaces.place(job.workspace_id, job.cwd).checkout)
-        keys = [path for path in map(real, credential_paths(job.env)) if path.is_relative_to(root) and path != root]
+        root = (job.writable or self.supplies.memory.workspaces.place(job.workspace_id, job.cwd).checkout).resolve()
+        keys = [
+            path for path in map(Path.resolve, credential_paths(job.env)) if path.is_relative_to(root) and path != root
+        ]
         writable = root if job.writable and job.access != "read-only" else None
-        return Reach(root, real(job.cwd), [*map(real, job.hidden), *keys], writable)
+        return Reach(root, job.cwd.resolve(), [*map(Path.resolve, job.hidden), *keys], writable)

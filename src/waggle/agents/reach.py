@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from waggle.errors import Forbidden
-from waggle.tools.paths import real
 
 
 @dataclass(frozen=True)
@@ -25,9 +24,9 @@ class Reach:
         )
 
     def to_read(self, path: str) -> Path:
-        target = real(self.cwd / path)
+        target = (self.cwd / path).resolve()
         # After a loop of links, the rest of a path is left unresolved.
-        if not self.admits(target) or real(target) != target:
+        if not self.admits(target) or target.resolve() != target:
             raise Forbidden(f"{path} is out of reach: only the workspace's own files are, less .git.")
         return target
 

@@ -71,5 +71,5 @@ def _get(url: str) -> Any:
         with closing(connect(parts.netloc, timeout=PATIENCE_S)) as connection:
             connection.request("GET", parts.path)
             return json.loads(connection.getresponse().read(MAX_BYTES))
-    except (ValueError, RecursionError, http.client.HTTPException):
+    except ValueError, RecursionError, http.client.HTTPException:
         return None

@@ -50,7 +50,7 @@ class Team:
     supplies: Supplies
     personas: Mapping[str, Persona]
     reach: Reach
-    work: Callable[["Agent", str], str]
+    work: Callable[[Agent, str], str]
     """Has an agent answer a message."""
     usage: Usage = field(default_factory=Usage)
     requests: int = 0
@@ -85,7 +85,7 @@ class Team:
                 " this run was confirmed for; choose another model.",
             )
 
-    def take_request(self, agent: "Agent") -> None:
+    def take_request(self, agent: Agent) -> None:
         """A sub-agent leaves a request for each of its ancestors, so that they can still answer."""
         cap = self.config.agents.max_requests
         with self._counting:
@@ -98,7 +98,7 @@ class Team:
             self.descendants += 1
             return self.descendants <= self.config.agents.max_descendants
 
-    def spend(self, agent: "Agent", usage: Usage) -> None:
+    def spend(self, agent: Agent, usage: Usage) -> None:
         with self._counting:
             self.usage, agent.usage = _sum(self.usage, usage), _sum(agent.usage, usage)
 

@@ -3,16 +3,14 @@
 import asyncio
 from collections.abc import Coroutine
 from threading import Event as Flag
-from typing import Any, TypeVar
+from typing import Any
 
 from waggle.agents.failures import Stopped
 
 POLL_S = 0.05
 
-Result = TypeVar("Result")
 
-
-async def unless_stopped(work: Coroutine[Any, Any, Result], stop: Flag) -> Result:
+async def unless_stopped[Result](work: Coroutine[Any, Any, Result], stop: Flag) -> Result:
     task = asyncio.create_task(work)
     while not task.done():
         if stop.is_set():

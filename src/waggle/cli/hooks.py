@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from waggle.tools.editing.installation import Plan
     from waggle.tools.hook_commands import Action, HookCommands
 
-ACTIONS: "dict[Action, str]" = {
+ACTIONS: dict[Action, str] = {
     "install": "Add Waggle's hooks to TOOL's configuration, or repair them.",
     "verify": "Say whether TOOL's hooks are configured, trusted and firing.",
     "uninstall": "Take Waggle's hooks out of TOOL's configuration, and nothing else.",
@@ -46,7 +46,7 @@ def hooks() -> None:
     """
 
 
-def _add_command(action: "Action") -> None:
+def _add_command(action: Action) -> None:
     @hooks.command(action, help=ACTIONS[action])
     @tool_argument
     @yes_option
@@ -55,7 +55,7 @@ def _add_command(action: "Action") -> None:
     def command(tool: str, yes: bool, dry_run: bool, as_json: bool) -> None:
         commands = _commands(tool)
 
-        def confirm(plan: "Plan") -> None:
+        def confirm(plan: Plan) -> None:
             if not as_json or not yes:
                 say(*diff_lines(plan.diff))
             if action == "install":
@@ -90,7 +90,7 @@ def offer_hooks(tool_ids: Iterable[str], yes: bool) -> list[str]:
     return [commands.tool.id for commands in offers.values() if _is_wanting(commands) and _offer(commands, yes)]
 
 
-def _is_wanting(commands: "HookCommands") -> bool:
+def _is_wanting(commands: HookCommands) -> bool:
     state = commands.state()
     return not commands.is_declined and (not state.configured or state.trusted is False or state.stale)
 
@@ -99,8 +99,8 @@ class _Declined(Exception):
     pass
 
 
-def _offer(commands: "HookCommands", yes: bool) -> bool:
-    def confirm(plan: "Plan") -> None:
+def _offer(commands: HookCommands, yes: bool) -> bool:
+    def confirm(plan: Plan) -> None:
         say(*summary_lines(plan.diff, f"waggle hooks install {commands.tool.id}"), _disclosure(commands))
         if not yes and ask(f"Install the hooks in {commands.tool.name}? [y/N]") not in ("y", "yes"):
             raise _Declined
@@ -116,13 +116,13 @@ def _offer(commands: "HookCommands", yes: bool) -> bool:
     return result.ok
 
 
-def _commands(tool_id: str) -> "HookCommands":
+def _commands(tool_id: str) -> HookCommands:
     from waggle.tools.hook_commands import HookCommands
 
     return HookCommands(tool_id.lower(), Home(), os.environ)
 
 
-def _disclosure(commands: "HookCommands") -> str:
+def _disclosure(commands: HookCommands) -> str:
     name = commands.tool.name
     trust = "" if commands.state().trusted is None else f" This also tells {name} to trust these hooks, and no others."
     return (

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from waggle.tools.editing.installation import Plan
     from waggle.tools.mcp_commands import Action, McpCommands
 
-ACTIONS: "dict[Action, str]" = {
+ACTIONS: dict[Action, str] = {
     "install": "Register Waggle's MCP server in TOOL, or repair its entry.",
     "uninstall": "Take Waggle's MCP server out of TOOL's configuration, and nothing else.",
 }
@@ -53,7 +53,7 @@ def mcp(context: click.Context, tool: str | None, projects: tuple[str, ...]) -> 
         relay(tool and tool.lower(), projects)
 
 
-def _add_command(action: "Action") -> None:
+def _add_command(action: Action) -> None:
     @mcp.command(action, help=ACTIONS[action])
     @tool_argument
     @yes_option
@@ -64,7 +64,7 @@ def _add_command(action: "Action") -> None:
 
         commands = McpCommands(tool.lower(), Home(), os.environ, _project() if action == "install" else None)
 
-        def confirm(plan: "Plan") -> None:
+        def confirm(plan: Plan) -> None:
             if action == "install" and commands.projects and is_agents_shell():
                 raise Forbidden("An agent cannot open a project to an app; run this in your own terminal.")
             if not as_json or not yes:
@@ -123,7 +123,7 @@ def _project() -> Path:
     return locate(Client().folder).root
 
 
-def _disclosure(commands: "McpCommands") -> Iterator[str]:
+def _disclosure(commands: McpCommands) -> Iterator[str]:
     name, setup = commands.tool.name, commands.setup
     scope = ", ".join(commands.projects) or "the project that it works in"
     yield f"{name} will be able to search and add to the memory of {scope}, as far as `waggle policy` allows."

@@ -16,7 +16,7 @@ SHOWN = 50
 def _moment(text: str) -> str:
     try:
         return datetime.fromisoformat(text).astimezone().isoformat()
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise click.BadParameter("give a date such as 2027-01-31.") from None
 
 

@@ -57,7 +57,7 @@ def uninstall(as_json: bool) -> None:
     show(_state(login), as_json, _describe)
 
 
-def login_service() -> "LoginService":
+def login_service() -> LoginService:
     from waggle.client.login_service import LoginService
 
     return LoginService(Home(), os.environ)
@@ -68,7 +68,7 @@ def _check_is_user() -> None:
         raise Forbidden("An agent cannot change the login service; run this in your own terminal.")
 
 
-def _state(login: "LoginService") -> Json:
+def _state(login: LoginService) -> Json:
     state = {"installed": login.is_installed, "path": str(login.path), "problem": login.problem}
     return state | {"paused": Home().paused.exists()}
 

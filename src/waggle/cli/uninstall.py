@@ -86,11 +86,11 @@ def uninstall(purge: bool, patches: Path, yes: bool, dry_run: bool, as_json: boo
         raise WaggleError(f"Waggle could not {', nor '.join(failures)}; the rest is done.")
 
 
-def _describe_plan(outcomes: "list[Outcome]") -> list[str]:
+def _describe_plan(outcomes: list[Outcome]) -> list[str]:
     return ["Uninstalling will:", *_describe_steps(outcomes)]
 
 
-def _describe_steps(outcomes: "list[Outcome]") -> Iterator[str]:
+def _describe_steps(outcomes: list[Outcome]) -> Iterator[str]:
     for each in outcomes:
         action = re.sub(rf"(?<=[ (]){re.escape(str(Path.home()))}/", "~/", each.action)
         yield f"{MARKS[each.status]} {printable(action[0].upper() + action[1:])}"

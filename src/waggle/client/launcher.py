@@ -32,7 +32,7 @@ class Sidecar(TypedDict):
 def find(home: Home) -> Sidecar | None:
     try:
         sidecar: Sidecar = json.loads(home.address.read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return sidecar if transport.is_listening(sidecar["socket"]) else None
 

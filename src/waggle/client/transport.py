@@ -49,7 +49,7 @@ def request(address: Address, token: str, method: str, path: str, body: Any, tim
             if status >= 400:
                 raise _ERRORS.get(status, WaggleError)(json.loads(b"".join(_body(response)))["error"])
             yield from _body(response)
-    except (OSError, ValueError, KeyError):
+    except OSError, ValueError, KeyError:
         raise Unavailable(LOST) from None
 
 

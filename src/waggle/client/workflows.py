@@ -120,7 +120,7 @@ def _work(client: Client, template: Template | None, inputs: Mapping[str, str] |
     try:
         with (client.folder / template).open(encoding="utf-8") as file:
             return body | {"template": str(template), "source": file.read(MAX_READ_CHARS)}
-    except (FileNotFoundError, IsADirectoryError):
+    except FileNotFoundError, IsADirectoryError:
         return body | {"template": str(template)}
     except UnicodeDecodeError:
         raise BadInput(f"{template} is not saved as UTF-8; save it as that.") from None

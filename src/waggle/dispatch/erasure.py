@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import batched
 
 from waggle.errors import Conflict
 from waggle.memory.frames import Frame
@@ -81,8 +82,8 @@ class Erasure:
         ids = [
             frame_id for (frame_id,) in self.store.rows("SELECT id FROM frames WHERE workspace_id = ?", workspace_id)
         ]
-        for start in range(0, len(ids), BATCH):
-            self.shelf.remove(workspace_id, ids[start : start + BATCH])
+        for some in batched(ids, BATCH):
+            self.shelf.remove(workspace_id, some)
         # Asked of the schema, so that a table which is added later cannot be overlooked.
         tables = self.store.rows(
             "SELECT each.name FROM sqlite_schema AS each, pragma_table_info(each.name) AS field"

@@ -80,7 +80,7 @@ class Proposal(Disclosure):
     scores: list[Score]
     expires_at: datetime
 
-    def without_memories(self) -> "Proposal":
+    def without_memories(self) -> Proposal:
         """For an agent, which is not the destination that the frames were cleared for, nor to know of past runs."""
         blank = {name: getattr(Disclosure(), name) for name in ("egress", "brief", "brief_hash")}
         told = Decision.model_validate(dict(self)).without_evidence()

@@ -65,6 +65,9 @@ def fetch(model: str) -> Path:
     if folder.is_absolute():
         return folder
     os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_PROGRESS_BARS="1")
+    for limit in os.environ.keys() & {"HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"}:
+        # Behind a slow mirror people set these to years, which overflows the wait in httpcore2 2.19.
+        os.environ[limit] = str(min(int(os.environ[limit]), 86_400))
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     for name in (WEIGHTS, VOCABULARY):

@@ -57,7 +57,7 @@ class EmbedderProcess:
         vectors: Floats = child.urgent.ask(text[:MAX_CHARS], 0 if in_vain else wait_s)
         return vectors
 
-    def _running(self, seconds: float) -> "_Child":
+    def _running(self, seconds: float) -> _Child:
         with self._turn:
             self._needed_until_s = max(self._needed_until_s, time.monotonic() + seconds)
             if self._child is None or self._child.process.poll() is not None:
@@ -65,7 +65,7 @@ class EmbedderProcess:
                 threading.Thread(target=self._end_when_idle, args=(self._child,), name="embedder", daemon=True).start()
             return self._child
 
-    def _end_when_idle(self, child: "_Child") -> None:
+    def _end_when_idle(self, child: _Child) -> None:
         with child.process:
             while child.process.poll() is None:
                 time.sleep(1)

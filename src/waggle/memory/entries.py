@@ -48,7 +48,7 @@ class Entries:
     table: Table
 
     @classmethod
-    def of(cls, rows: Sequence[sqlite3.Row]) -> "Entries":
+    def of(cls, rows: Sequence[sqlite3.Row]) -> Entries:
         """From rows that start with `COLUMNS`."""
         table = np.zeros((FIELDS, len(rows)), np.int64)
         if rows:
@@ -62,7 +62,7 @@ class Entries:
     def __len__(self) -> int:
         return int(self.table.shape[1])
 
-    def __getitem__(self, positions: Positions | slice) -> "Entries":
+    def __getitem__(self, positions: Positions | slice) -> Entries:
         return Entries(self.table[:, positions])
 
     @property

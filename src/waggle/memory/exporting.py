@@ -150,7 +150,7 @@ def _parsed(record: bytes, content: Callable[[], str] | None = None) -> Exported
     try:
         fields = json.loads(record)
         frame = Exported.model_validate(fields | {"content": content()} if content else fields)
-    except (ValueError, TypeError, RecursionError):
+    except ValueError, TypeError, RecursionError:
         return None
     return frame if frame.content.strip() else None
 

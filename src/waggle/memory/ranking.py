@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from waggle.memory.embedder import Floats
 from waggle.memory.entries import Entries, Mask, Positions, Table, Trait, locate
@@ -43,7 +44,7 @@ class Word:
     weight: float
 
     @classmethod
-    def of(cls, term: str, seqs: Table, entries: Entries, allowed: Mask) -> "Word":
+    def of(cls, term: str, seqs: Table, entries: Entries, allowed: Mask) -> Word:
         distinct, counts = np.unique(seqs, return_counts=True)
         positions = locate(entries.seq, distinct)
         ours = (positions >= 0) & allowed[positions]
@@ -102,7 +103,8 @@ class Ranking:
     def scores(self, pool: Positions, similarity: Floats) -> Scores:
         entries = self._entries
         counts = self._counts(pool)
-        nearby, meaning = 0 * counts, similarity
+        nearby: NDArray[np.floating] = 0 * counts
+        meaning = similarity
         if in_sessions := entries.session[pool].any():
             before = entries.beside(pool, -1)
             around = [before, entries.beside(before, -1), entries.beside(pool, 1)]

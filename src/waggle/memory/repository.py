@@ -6,6 +6,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from itertools import batched
 from pathlib import Path, PurePosixPath
 
 from waggle.git import git
@@ -83,9 +84,8 @@ class RepositoryIndex:
                 moved.append((draft.source, frame_id))
         self._shelf.remove(workspace_id, gone)
         self._store.change_many("UPDATE frames SET source = ? WHERE id = ?", moved)
-        new = list(wanted.values())
-        for start in range(0, len(new), BATCH):
-            self._shelf.add(workspace_id, new[start : start + BATCH])
+        for new in batched(wanted.values(), BATCH):
+            self._shelf.add(workspace_id, new)
 
 
 def _commits(checkout: Path, head: str) -> Iterator[Draft]:

@@ -41,7 +41,7 @@ def _fields(front_matter: str) -> dict[str, str]:
     """Agents often write what is not quite YAML, such as a colon in a description. Then each line is a field."""
     try:
         pairs = dict(safe_yaml.load(front_matter))
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         lines = (line.partition(":") for line in reversed(front_matter.splitlines()))
         pairs = {key: value.strip().strip("\"'") for key, _, value in lines}
     return {str(key).rstrip().lower(): value for key, value in pairs.items() if isinstance(value, str)}

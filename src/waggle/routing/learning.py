@@ -29,7 +29,7 @@ class Estimate(Model):
     low: float
     high: float
 
-    def beats(self, other: "Estimate", rules: Rules) -> bool:
+    def beats(self, other: Estimate, rules: Rules) -> bool:
         """Whether the lead is more than chance explains, by Newcombe's interval for a difference of two shares."""
         return self.rate - other.rate > rules.clear_lead * hypot(self.rate - self.low, other.high - other.rate)
 

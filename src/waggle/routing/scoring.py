@@ -39,7 +39,7 @@ class Score(Model):
     def beaten(self) -> list[str]:
         return self.track_record.beaten if self.track_record else []
 
-    def unlearned(self, rules: Rules) -> "Score":
+    def unlearned(self, rules: Rules) -> Score:
         """As it would be with no history."""
         if not self.track_record:
             return self

@@ -11,7 +11,6 @@ from waggle.tools import load_tools
 from waggle.tools.environment import standalone
 from waggle.tools.host import Host
 from waggle.tools.locating import MISSING
-from waggle.tools.paths import real
 from waggle.tools.tool import Tool
 
 
@@ -41,7 +40,7 @@ def invocation_of(
     found = tool.locator.find(host) if tool.locator else MISSING
     if found.path is None:
         raise BadInput(found.diagnostic or f"{tool.name} is not installed; `waggle tools` shows what is.")
-    if expected and not (expected.is_absolute() and real(expected) == real(found.path)):
+    if expected and not (expected.is_absolute() and expected.resolve() == found.path.resolve()):
         raise BadInput(f"{tool.name} is at {found.path}, not {expected}; leave installedPath out, or detect again.")
     if not cwd.is_absolute() or not os.path.isdir(cwd):
         raise BadInput(f"{cwd} is not a folder; give as cwd the absolute path of one that exists.")

@@ -18,7 +18,7 @@ class Label(Model):
     source: Source
 
 
-def label_of(run: "Run") -> Label | None:
+def label_of(run: Run) -> Label | None:
     """One for a run: what the user said of it, or else did with its changes, or else what the verifier found."""
     if run.rating and (run.status == "completed" or _was_stopped_at_work(run)):
         return Label(good=run.rating == "good", source="rating")
@@ -31,7 +31,7 @@ def label_of(run: "Run") -> Label | None:
     return None
 
 
-def _was_stopped_at_work(run: "Run") -> bool:
+def _was_stopped_at_work(run: Run) -> bool:
     """By the user or by their time-out. After a limit, an outage or a crash there is no work to judge."""
     stopped = run.failure.kind == "timeout" if run.failure else run.status == "cancelled"
     return stopped and run.started_at is not None

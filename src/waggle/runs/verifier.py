@@ -16,7 +16,6 @@ from waggle.scan.secrets import Redactor
 from waggle.tools import sandbox
 from waggle.tools.credentials import credential_paths, keyless
 from waggle.tools.environment import home, search_path
-from waggle.tools.paths import real
 
 TMP = Path("/tmp")
 # What is installed in the user's cache, and could not be fetched again without a network.
@@ -30,7 +29,7 @@ def verify(command: str, job: Job, redactor: Redactor, stop: Flag) -> Evidence:
         return Evidence(command=command, passed=False, exit_code=None, output=f"The folder {job.cwd} is gone.")
     checkout = origin_of(job.writable) if job.writable else None
     with tempfile.TemporaryDirectory(prefix="waggle-", ignore_cleanup_errors=True) as name:
-        scratch = real(Path(name))
+        scratch = Path(name).resolve()
         env = _environment(job, checkout, redactor)
         confinement = sandbox.Confinement(
             writable=[scratch, *([job.writable] if job.writable else [])],

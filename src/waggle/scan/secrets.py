@@ -83,7 +83,7 @@ class Redactor(QuickRedactor):
     def _spans(self, text: str) -> list[Span]:
         return [*_kingfisher_spans(self._warm_scanner(), text), *rule_spans(text)]
 
-    def _warm_scanner(self) -> "Scanner":
+    def _warm_scanner(self) -> Scanner:
         with self._lock:
             if self._scanner is None:
                 from kingfisher_sdk import DetectionPolicy, Rules, Scanner
@@ -111,7 +111,7 @@ def _replace(text: str, spans: Iterable[Span], keep_lines: bool) -> str:
     return "".join([*kept, text[position:]])
 
 
-def _kingfisher_spans(scanner: "Scanner", text: str) -> Iterator[Span]:
+def _kingfisher_spans(scanner: Scanner, text: str) -> Iterator[Span]:
     for offset in range(0, max(len(text) - _OVERLAP_CHARS, 1), _WINDOW_CHARS - _OVERLAP_CHARS):
         # NUL bytes would make Kingfisher read the text as UTF-16, and find nothing.
         data = text[offset : offset + _WINDOW_CHARS].replace("\0", " ").encode()
@@ -124,6 +124,6 @@ def _kingfisher_spans(scanner: "Scanner", text: str) -> Iterator[Span]:
                 yield start, end
 
 
-def _is_secret_finding(finding: "Finding") -> bool:
+def _is_secret_finding(finding: Finding) -> bool:
     # An invisible finding is one part of a pair: mostly an id or a host, but sometimes the secret part.
     return bool(finding.visible or _SECRET_PART.search(finding.rule_id)) and not PLACEHOLDER.fullmatch(finding.secret)

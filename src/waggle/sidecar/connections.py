@@ -17,7 +17,7 @@ class BoundedConnection(HttpToolsProtocol):
         super().connection_made(transport)
         self.timeout_keep_alive_task = self.loop.call_later(SILENT_S, self.timeout_keep_alive_handler)
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         request = self.scope
         self._head_bytes += len(data)
         super().data_received(data)

@@ -49,7 +49,7 @@ class Lane:
             self._admitted.add(head)
         return True
 
-    def join(self, posts: list[Post], connection: "Connection") -> None:
+    def join(self, posts: list[Post], connection: Connection) -> None:
         if not self._posts:
             asyncio.get_running_loop().call_soon(self.commit)
         self._waiting.append((connection, slice(len(self._posts), len(self._posts) + len(posts))))
@@ -100,7 +100,7 @@ class Connection(BoundedConnection):
             return
         try:
             posts = [_decode_one(self._body)] if self.url == ONE else _decode_many(self._body).signals
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             posts = []
         if 0 < len(posts) <= MAX_BATCH and {post.subtype for post in posts} <= MERELY_RECORDED:
             self.lane.join(posts, self)

@@ -5,7 +5,7 @@ import time
 import uuid
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
@@ -35,9 +35,6 @@ class Activity(Struct, rename="camel"):
     content: Annotated[str, Meta(min_length=1)]
     workspace_id: Name | None = None
     metadata: dict[str, Any] | None = None
-
-
-Signal = TypeVar("Signal", Post, Activity)
 
 
 class NeedsRedacting(Exception):
@@ -115,7 +112,9 @@ class SignalLog:
         sql = f"SELECT * FROM signals WHERE subtype IS NOT NULL AND workspace_id = ?{having} ORDER BY seq DESC LIMIT ?"
         return self._store.rows(sql, workspace_id, *words, limit)
 
-    def cleaned(self, signals: Sequence[Signal], *, in_haste: bool = False) -> Sequence[Signal]:
+    def cleaned[Signal: (Post, Activity)](
+        self, signals: Sequence[Signal], *, in_haste: bool = False
+    ) -> Sequence[Signal]:
         """Checked against the limits and rid of secrets. Redacting is slow, so `in_haste` it is refused."""
         documents = list(map(_encode, signals))
         if max(map(len, documents), default=0) > MAX_SIGNAL_BYTES:

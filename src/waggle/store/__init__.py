@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from itertools import chain
+from itertools import batched, chain
 from pathlib import Path
 from typing import Any
 
@@ -76,8 +76,7 @@ class Store:
     def insert(self, target: str, rows: Sequence[Sequence[Any]]) -> None:
         """Many rows to a statement, since each statement has a journal to keep and a sequence to update."""
         with self.transaction():
-            for start in range(0, len(rows), ROWS_PER_INSERT):
-                some = rows[start : start + ROWS_PER_INSERT]
+            for some in batched(rows, ROWS_PER_INSERT):
                 marks = ",".join([f"({','.join('?' * len(some[0]))})"] * len(some))
                 self._db.execute(f"INSERT INTO {target} VALUES {marks}", list(chain.from_iterable(some)))
 

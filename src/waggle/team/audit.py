@@ -40,7 +40,7 @@ def verify(lines: Iterable[bytes], known_link: str | None = None) -> AuditVerdic
                 if number > (last := handed_in.get(machine, number)) + 1:
                     gaps.append(f"Receipts {last + 1} to {number - 1} of machine {machine} are missing.")
                 handed_in[machine] = max(number, handed_in.get(machine, 0))
-        except (ValueError, KeyError, TypeError, RecursionError):
+        except ValueError, KeyError, TypeError, RecursionError:
             return fault(f"What follows record {count} is not the next record of this export.")
         link, count = read["link"], count + 1
         known_link = None if known_link == link else known_link

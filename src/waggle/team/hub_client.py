@@ -39,7 +39,7 @@ class HubClient:
 
         try:
             verify = ssl.create_default_context(cadata=authority) if authority else True
-        except (ssl.SSLError, TypeError):
+        except ssl.SSLError, TypeError:
             raise BadInput("That file holds no certificate; give the authority's, in PEM format.") from None
         self._url = url
         self._client = httpx2.Client(
@@ -59,12 +59,12 @@ class HubClient:
                 raise self._refusal(response)
             yield from response.iter_bytes()
 
-    def _refusal(self, response: "httpx2.Response") -> WaggleError:
+    def _refusal(self, response: httpx2.Response) -> WaggleError:
         response.read()
         try:
             answer: Any = response.json()
             return refusal_of(response.status_code, one_line(answer["error"], 500))
-        except (ValueError, KeyError, TypeError):  # A proxy has answered, or some other server.
+        except ValueError, KeyError, TypeError:  # A proxy has answered, or some other server.
             return Unavailable(f"No hub answers at {self._url} (HTTP {response.status_code}); try again later.")
 
     @contextmanager

@@ -30,7 +30,7 @@ def stamp(path: Path | None) -> Stamp:
     """Changes when the regular file at `path` does, without opening it. None if there is no such file."""
     try:
         status = path.stat() if path else None
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     if status is None or not stat.S_ISREG(status.st_mode):
         return None

@@ -21,7 +21,7 @@ from waggle.tools.headless import Command, Reader
 from waggle.tools.host import Host
 from waggle.tools.instructions import is_shareable
 from waggle.tools.locating import Locator
-from waggle.tools.paths import folders_down_to, real
+from waggle.tools.paths import folders_down_to
 from waggle.tools.probing import DEADLINE_S, Program, Reply, described, unusable
 from waggle.tools.providers import Route
 
@@ -99,7 +99,7 @@ class EnclosedTool:
         env = {name: value for name, value in {**env, **invocation.variables}.items() if value is not None}
         worktree = [job.writable] if job.writable else []
         confinement = sandbox.Confinement(
-            writable=[scratch, *worktree, *map(real, filter(os.path.exists, invocation.logins))],
+            writable=[scratch, *worktree, *map(Path.resolve, filter(os.path.exists, invocation.logins))],
             read_only=[*invocation.frozen, *(folder / ".git" for folder in worktree)],
             hidden=[*job.hidden, *invocation.hidden, *_others_logins(job.env)],
             network=True,
@@ -147,7 +147,7 @@ def assistant(executor_id: str, name: str, startup_s: float) -> Profile:
 
 
 def project_instructions(name: str, root: Path, cwd: Path, env: Env) -> list[Path]:
-    paths = (folder / name for folder in folders_down_to(real(cwd), real(root)))
+    paths = (folder / name for folder in folders_down_to(cwd.resolve(), root.resolve()))
     return [path for path in paths if is_shareable(path, env, root)]
 
 

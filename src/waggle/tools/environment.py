@@ -8,7 +8,6 @@ from waggle.errors import Conflict
 from waggle.executor import Env, Job
 from waggle.git import git
 from waggle.tools import load_tools
-from waggle.tools.paths import real
 from waggle.wire import sha256
 
 # What an agent sets for its children. A tool that inherits these takes itself for a part of that session.
@@ -63,22 +62,22 @@ def for_run(job: Job, env: Env, without: frozenset[str], own_files: Iterable[Pat
     """`own_files` are where the tool keeps its configuration."""
     kept = {name: value for name, value in env.items() if name not in without}
     if job.writable:
-        writable = real(job.writable)
+        writable = job.writable.resolve()
         _check_bounds(writable, job.cwd, [*job.hidden, *own_files])
         # The tool starts `git` and its sandbox unconfined, so the agent must not be able to supply them.
         folders = search_path(env).split(os.pathsep)
-        safe = [folder for folder in folders if not real(Path(folder)).is_relative_to(writable)]
+        safe = [folder for folder in folders if not Path(folder).resolve().is_relative_to(writable)]
         kept["PATH"] = os.pathsep.join(safe) or os.defpath
     return kept | _inert_git(job.cwd, kept) | {"PWD": str(job.cwd), "WAGGLE_RUN_ID": job.run_id}
 
 
 def _check_bounds(writable: Path, cwd: Path, protected: list[Path]) -> None:
     # A tool can write where it is started, and an earlier run could have put a link in the place of that folder.
-    if not real(cwd).is_relative_to(writable):
+    if not cwd.resolve().is_relative_to(writable):
         raise Conflict(f"{cwd} now leads out of the run's folder; remove that link, or start a new run.")
     # Sandboxes protect by name, so a command could free one of these by renaming a folder above it.
     for path in protected:
-        if any(form.is_relative_to(writable) for form in (path, real(path))):
+        if any(form.is_relative_to(writable) for form in (path, path.resolve())):
             raise Conflict(f"A run cannot write in {writable}, which holds {path}; start it from a project's folder.")
 
 

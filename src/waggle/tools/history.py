@@ -3,7 +3,6 @@
 import os
 import re
 import sqlite3
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
@@ -16,11 +15,6 @@ from waggle.tools.config_files import Table
 from waggle.tools.reading import parse_record
 from waggle.tools.routes import Address
 from waggle.tools.transcripts import Turn
-
-if sys.version_info >= (3, 14):
-    from compression import zstd as zstd
-else:
-    from backports import zstd as zstd
 
 _WAL_FORMAT_AT, _WAL_FORMAT = 18, b"\x02"
 

@@ -34,7 +34,7 @@ class Hook:
     flags: tuple[str, ...] = ()
 
     @classmethod
-    def among(cls, words: Sequence[str]) -> "Hook | None":
+    def among(cls, words: Sequence[str]) -> Hook | None:
         """Ours is known by its shape, so that one from another venv or home is known too."""
         for start in range(len(words)):
             match words[start:]:
@@ -43,7 +43,7 @@ class Hook:
         return None
 
     @classmethod
-    def of(cls, entry: object) -> "Hook | None":
+    def of(cls, entry: object) -> Hook | None:
         """Ours, if that is what the `command` of this entry in a config file runs."""
         match entry:
             case {"command": str(command)}:

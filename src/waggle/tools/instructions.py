@@ -5,7 +5,6 @@ from pathlib import Path
 
 from waggle.executor import Env
 from waggle.tools.environment import home
-from waggle.tools.paths import real
 
 _AGENT_FOLDERS = {".agents", ".claude", ".codex", ".cursor", ".github"}
 
@@ -17,13 +16,13 @@ def is_shareable(path: Path, env: Env, within: Path | None) -> bool:
     """
     if not os.path.isfile(path):
         return False
-    target = real(path)
+    target = path.resolve()
     waggle_home = env.get("WAGGLE_HOME") or "~/.waggle"
-    if target.is_relative_to(real(home(env) / waggle_home.removeprefix("~/"))):
+    if target.is_relative_to((home(env) / waggle_home.removeprefix("~/")).resolve()):
         return False
     if within is None:
         return True
-    within = real(within)
+    within = within.resolve()
     return target.is_relative_to(within) and all(
         part in _AGENT_FOLDERS for part in target.relative_to(within).parts if part.startswith(".")
     )

@@ -13,7 +13,6 @@ from xml.parsers.expat import ExpatError
 from waggle.tools.config_files import BadConfig, Table, read_table, text_at
 from waggle.tools.environment import standalone
 from waggle.tools.host import Host, is_program
-from waggle.tools.paths import real
 from waggle.tools.probing import ask_once, broken, hanging
 
 State = Literal["ready", "missing", "broken", "hanging"]
@@ -115,7 +114,7 @@ class DesktopApp:
 
     def _on_linux(self, host: Host) -> Iterator[Finding]:
         for program in (*host.named(self.launcher, host.folders), *host.existing(*self.linux)):
-            target = real(program)
+            target = program.resolve()
             if version := self._version_in(target.parent):
                 yield _app(program, version)
             elif version := self._version_in(target.parent.parent):
@@ -158,7 +157,7 @@ def _app(program: Path, version: str | None) -> Finding:
 def _property_list(path: Path) -> Table:
     try:
         content = plistlib.loads(path.read_bytes())
-    except (OSError, ValueError, ExpatError):
+    except OSError, ValueError, ExpatError:
         return {}
     return content if isinstance(content, dict) else {}
 

@@ -14,7 +14,6 @@ from waggle.tools.config_files import Table, subtable, text_at
 from waggle.tools.editing.document import Document
 from waggle.tools.editing.draft import Draft
 from waggle.tools.environment import home
-from waggle.tools.paths import real
 from waggle.tools.routes import Address
 from waggle.tools.tool import Tool
 
@@ -30,7 +29,7 @@ class Server:
     projects: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, entry: Table) -> "Server | None":
+    def of(cls, entry: Table) -> Server | None:
         """Ours is known by its shape, so that one from another venv, or written by hand, is known too."""
         parts = (entry.get("command"), entry.get("args"))
         words = [str(word) for part in parts for word in (part if isinstance(part, list) else [part])]
@@ -123,7 +122,7 @@ class McpState:
 
 
 def can_be_project(folder: Path, env: Env) -> bool:
-    return not real(home(env)).is_relative_to(real(folder))
+    return not home(env).resolve().is_relative_to(folder.resolve())
 
 
 def mcp_state(tool: Tool, waggle_home: Home, env: Env) -> McpState:
@@ -160,5 +159,7 @@ def _is_another_python(program: str) -> bool:
     """By its folder, as the Python of every venv is a link to the same one."""
     path = Path(program)
     return (
-        path.is_absolute() and path.name.startswith("python") and real(path.parent) != real(Path(own_python()).parent)
+        path.is_absolute()
+        and path.name.startswith("python")
+        and path.parent.resolve() != Path(own_python()).parent.resolve()
     )

@@ -1,13 +1,7 @@
 """Paths as the tools' rules and lookups need them."""
 
-import os
 import re
 from pathlib import Path
-
-
-def real(path: Path) -> Path:
-    """Like `Path.resolve`, which before Python 3.13 raises on a loop of links."""
-    return Path(os.path.realpath(path))
 
 
 def folders_down_to(cwd: Path, top: Path) -> list[Path]:

@@ -19,7 +19,7 @@ def parse_record(line: bytes) -> Table | None:
         if b"\\ud" in line or b"\\uD" in line:
             # JavaScript cuts strings between the halves of a surrogate pair.
             record = json.loads(json.dumps(record, ensure_ascii=False).encode(errors="replace"))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     return record if isinstance(record, dict) else None
 

@@ -51,7 +51,7 @@ def load(text: str, loader: type[yaml.SafeLoader] = TextLoader) -> Any:
         raise ValueError(f"it is not valid YAML{line}{cause}{pasted_space(text)}") from None
     except yaml.YAMLError:
         raise ValueError("it holds control characters") from None
-    except (LookupError, AttributeError, TypeError, OverflowError):  # PyYAML lets these out, as for `!!bool x`.
+    except LookupError, AttributeError, TypeError, OverflowError:  # PyYAML lets these out, as for `!!bool x`.
         raise ValueError("a value in it is not valid YAML") from None
 
 

@@ -14,7 +14,6 @@ from typing import Literal, NamedTuple
 from waggle.errors import Conflict
 from waggle.executor import Env
 from waggle.tools.host import Host, is_program
-from waggle.tools.paths import real
 
 PROBE_TIMEOUT_S = 20
 SYSTEM_FOLDER = Path("/usr/bin")
@@ -122,7 +121,7 @@ def _programs(env: Env) -> Iterator[Path]:
         host = Host(env)
         yield from filter(is_program, host.named("bwrap", [SYSTEM_FOLDER, *host.own_folders]))
         if codex := host.which("codex", host.folders):
-            yield from (path for pattern in _BUNDLED for path in real(codex).parent.parent.glob(pattern))
+            yield from (path for pattern in _BUNDLED for path in codex.resolve().parent.parent.glob(pattern))
 
 
 def _probe(program: Path) -> str | None:
@@ -148,19 +147,21 @@ def _wrapped(program: Path, argv: Sequence[str], confinement: Confinement, cwd: 
 
 def _rules(confinement: Confinement, sockets: Sequence[Path] = ()) -> list[_Rule]:
     """By real paths, outer ones first. Of two for the same path the stricter comes last."""
-    rules = [_Rule(real(path), "emptied", path) for path in confinement.emptied]
-    rules += [_Rule(real(path), "writable", real(path)) for path in confinement.writable]
+    rules = [_Rule(path.resolve(), "emptied", path) for path in confinement.emptied]
+    rules += [_Rule(path.resolve(), "writable", path.resolve()) for path in confinement.writable]
     # A link inside a writable folder may be the agent's, and following it could uncover what is hidden.
     planted = {path for path in confinement.read_only if os.path.islink(path) and _kind_at(path, rules) == "writable"}
-    rules += [_Rule(real(path), "read_only", real(path)) for path in confinement.read_only if path not in planted]
-    rules += [_Rule(real(path), "read_only", source) for path, source in confinement.replaced.items()]
+    rules += [
+        _Rule(path.resolve(), "read_only", path.resolve()) for path in confinement.read_only if path not in planted
+    ]
+    rules += [_Rule(path.resolve(), "read_only", source) for path, source in confinement.replaced.items()]
     hidden = [*confinement.hidden, *(path for path in sockets if path not in confinement.writable)]
-    rules += [_Rule(real(path), "hidden", real(path)) for path in hidden]
+    rules += [_Rule(path.resolve(), "hidden", path.resolve()) for path in hidden]
     return sorted(dict.fromkeys(rules), key=lambda rule: len(rule.path.parts))
 
 
 def _kind_at(path: Path, rules: Sequence[_Rule]) -> str:
-    path = real(path.parent) / path.name
+    path = path.parent.resolve() / path.name
     return next((rule.kind for rule in reversed(rules) if path.is_relative_to(rule.path)), "read_only")
 
 

@@ -36,35 +36,35 @@ class Tool:
     """Matches an argument that sends its requests elsewhere than its settings say, which no hook payload tells."""
 
     @cached_property
-    def locator(self) -> "Locator | None":
+    def locator(self) -> Locator | None:
         return cast("Locator | None", self._part("locator"))
 
     @cached_property
-    def adapter(self) -> "HeadlessTool | None":
+    def adapter(self) -> HeadlessTool | None:
         return cast("HeadlessTool | None", self._part("adapter"))
 
     @cached_property
-    def hook_setup(self) -> "HookSetup | None":
+    def hook_setup(self) -> HookSetup | None:
         return cast("HookSetup | None", self._part("hook_setup"))
 
     @cached_property
-    def dialect(self) -> "Dialect | None":
+    def dialect(self) -> Dialect | None:
         return cast("Dialect | None", self._part("dialect"))
 
     @cached_property
-    def transcripts(self) -> "Transcripts | None":
+    def transcripts(self) -> Transcripts | None:
         return cast("Transcripts | None", self._part("transcripts"))
 
     @cached_property
-    def history(self) -> "History | None":
+    def history(self) -> History | None:
         return cast("History | None", self._part("history"))
 
     @cached_property
-    def mcp_setup(self) -> "McpSetup | None":
+    def mcp_setup(self) -> McpSetup | None:
         return cast("McpSetup | None", self._part("mcp_setup"))
 
     @cached_property
-    def opener(self) -> "Opener | None":
+    def opener(self) -> Opener | None:
         return cast("Opener | None", self._part("opener"))
 
     def _part(self, name: str) -> Any:

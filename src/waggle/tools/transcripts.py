@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 import msgspec
 
@@ -17,7 +17,6 @@ from waggle.wire import holds_over
 
 MAX_LINE_BYTES = 32 * 2**20
 
-Row = TypeVar("Row")
 Role = Literal["user", "assistant"]
 
 
@@ -88,19 +87,19 @@ def tagged(text: str, tag: str) -> str | None:
     return inside if closed else None
 
 
-def decode(decoder: msgspec.json.Decoder[Row], line: bytes) -> Row | None:
+def decode[Row](decoder: msgspec.json.Decoder[Row], line: bytes) -> Row | None:
     """The row on `line`, if it is of the decoder's type."""
     if holds_over(line, MAX_VALUES):
         return None
     try:
         return decoder.decode(line)
-    except (msgspec.ValidationError, RecursionError):
+    except msgspec.ValidationError, RecursionError:
         return None
     except ValueError:
         pass  # It may only have a BOM, a stray byte or half of a surrogate pair.
     try:
         return decoder.decode(msgspec.json.encode(parse_record(line.removeprefix(b"\xef\xbb\xbf"))))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 

@@ -47,5 +47,5 @@ def _load(path: Path) -> Template:
     try:
         with path.open(encoding="utf-8") as file:
             return parse(file.read(MAX_CHARS + 1), str(path))
-    except (OSError, UnicodeDecodeError):
+    except OSError, UnicodeDecodeError:
         raise BadInput(f"{path} cannot be read as UTF-8 text; save it as that.") from None

@@ -28,14 +28,14 @@ class Progress(Model):
     def ended(self) -> bool:
         return self.status in ("done", "failed")
 
-    def launched(self, run: Run) -> "Progress":
+    def launched(self, run: Run) -> Progress:
         started_at = self.started_at or run.created_at
         return Progress(status="running", run_ids=(*self.run_ids, run.id), started_at=started_at)
 
-    def failed(self, cause: Cause, error: str, now: datetime) -> "Progress":
+    def failed(self, cause: Cause, error: str, now: datetime) -> Progress:
         return self.model_copy(update={"status": "failed", "cause": cause, "error": error, "completed_at": now})
 
-    def settled(self, run: Run, now: datetime) -> "Progress":
+    def settled(self, run: Run, now: datetime) -> Progress:
         """Once its run has ended."""
         if run.failure:
             limited = run.failure.kind in ("rate_limited", "quota")

@@ -80,7 +80,7 @@ class Workflows:
                 )
                 self._conductor.abandon(workflow_id, f"The workflow engine did not start; {remedy}.")
 
-    def _started_engine(self) -> "Engine":
+    def _started_engine(self) -> Engine:
         with self._starting:
             if self._engine is None:
                 from waggle.workflows.durable import Engine

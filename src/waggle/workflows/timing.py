@@ -85,7 +85,7 @@ def zone_of(env: Env) -> str:
         return named
     try:
         return str(reload_localzone())
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         raise BadInput("This machine's time zone has no name; pass one such as --tz Europe/Paris.") from None
 
 

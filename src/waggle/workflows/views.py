@@ -45,7 +45,7 @@ class WorkerState(ConfirmedStep):
     run_status: RunStatus | None
     resumed: bool
 
-    def abridged(self) -> "WorkerState":
+    def abridged(self) -> WorkerState:
         result = self.result and clip(self.result, PREVIEW_CHARS)
         return self.model_copy(update={"task": clip(self.task, PREVIEW_CHARS), "result": result})
 
@@ -63,7 +63,7 @@ class WorkflowView(Model):
     created_at: datetime
     ended_at: datetime | None
 
-    def abridged(self) -> "WorkflowView":
+    def abridged(self) -> WorkflowView:
         result = self.result and clip(self.result, PREVIEW_CHARS)
         return self.model_copy(update={"steps": [step.abridged() for step in self.steps], "result": result})
 

@@ -15,7 +15,6 @@ from waggle.agents.toolbox.call import MAX_OUTPUT_CHARS, Call
 from waggle.errors import BadInput
 from waggle.git import fields, git
 from waggle.scan.secrets import MARK
-from waggle.tools.paths import real
 from waggle.wire import clip
 
 MAX_FILE_BYTES = 2 * 2**20
@@ -147,7 +146,7 @@ def _files(agent: Agent, folder: str, glob: str) -> Iterator[tuple[str, Path]]:
             raise Stopped
         name = os.path.relpath(path, reach.cwd)
         wanted = any(fnmatch(each, glob.replace("**/", "*")) for each in (name, path.name))
-        if wanted and reach.admits(target := real(path)) and os.path.isfile(target):
+        if wanted and reach.admits(target := path.resolve()) and os.path.isfile(target):
             yield name, target
 
 

@@ -90,7 +90,7 @@ class Hooks:
             return None
         try:
             workspace = self.workspaces.around(event.cwd, env.get("WAGGLE_WORKSPACE_ID") or None)
-        except (BadInput, GitFailed):
+        except BadInput, GitFailed:
             return None
         destination = UNKNOWN  # A spooled event comes without the variables that would say.
         if parent_pid is not None and not is_rerouted(load_tools()[tool_id], parent_pid):

@@ -9,7 +9,6 @@ from waggle.egress.policy import Policies
 from waggle.git import GitFailed
 from waggle.memory.places import Place, locate
 from waggle.memory.workspaces import Workspace, Workspaces
-from waggle.tools.paths import real
 
 
 @dataclass(frozen=True)
@@ -24,7 +23,7 @@ class Attribution:
     def __init__(self, workspaces: Workspaces, policies: Policies, home: Path) -> None:
         self._workspaces = workspaces
         self._policies = policies
-        self._home = real(home)
+        self._home = home.resolve()
         self._find = cache(self._workspace)
 
     def of(self, folder: Path, at: int | None = None) -> Owner:
@@ -40,7 +39,7 @@ class Attribution:
         return Owner(workspace.id, self._policies.of(workspace).capture)
 
     def _workspace(self, folder: Path) -> tuple[Workspace, Path]:
-        folder = real(folder)
+        folder = folder.resolve()
         for above in (folder, *folder.parents):
             if os.path.isdir(above):
                 break

@@ -4,11 +4,11 @@ import hashlib
 import io
 import os
 from collections.abc import Iterator
+from compression import zstd
 from pathlib import Path
 
 from waggle.errors import BadInput
 from waggle.tools.config_files import stamp
-from waggle.tools.history import zstd
 from waggle.tools.transcripts import MAX_LINE_BYTES
 
 MAX_EXPANSION = 200

@@ -2,13 +2,14 @@
 
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from compression import zstd
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cache
 from itertools import groupby
 from pathlib import Path
-from typing import TypeVar
+from stat import S_ISREG
 
 import msgspec
 
@@ -36,15 +37,13 @@ from waggle.memory.shelf import prepare
 from waggle.scan.secrets import Redactor
 from waggle.store import to_micros
 from waggle.tools import find_tool
-from waggle.tools.history import read_only, zstd
+from waggle.tools.history import read_only
 from waggle.tools.transcripts import Session, Turn, decode
 
 MAX_PARTS = 250
 MAX_DOCUMENT_BYTES = 10 * 2**20
 MAX_QUIET_BYTES = 32 * 2**20
 """After this much without a turn, progress is saved all the same."""
-
-Item = TypeVar("Item")
 
 
 class _Record(msgspec.Struct):
@@ -151,10 +150,12 @@ class Reader:
 
     def _document(self, number: int, source: Source) -> Bookmark:
         path, text, saved_at = source.path, "", None
-        if path.is_file():  # A memory file that is gone has no passages.
-            if path.stat().st_size > MAX_DOCUMENT_BYTES:
-                raise BadInput(f"it is over {MAX_DOCUMENT_BYTES >> 20} MB; split it")
-            text, saved_at = path.read_text(encoding="utf-8-sig"), datetime.fromtimestamp(path.stat().st_mtime, UTC)
+        # A memory file that is gone has no passages. `is_file` would say that of one that is only out of reach.
+        with suppress(FileNotFoundError, NotADirectoryError):
+            if S_ISREG((status := path.stat()).st_mode):
+                if status.st_size > MAX_DOCUMENT_BYTES:
+                    raise BadInput(f"it is over {MAX_DOCUMENT_BYTES >> 20} MB; split it")
+                text, saved_at = path.read_text(encoding="utf-8-sig"), datetime.fromtimestamp(status.st_mtime, UTC)
         # Redacted whole, because a private key can span more than one passage.
         document, name = (self._redactor.redact(each, keep_lines=True) for each in (text, self._name(path)))
         drafts = passage_notes(document, name, source, saved_at)
@@ -202,7 +203,7 @@ class Reader:
         top = Path(self._job.env.get("HOME") or "/nowhere")
         return str("~" / path.relative_to(top) if path.is_relative_to(top) else path)
 
-    def _sound(self, records: Iterable[Item | None]) -> Iterator[Item]:
+    def _sound[Item](self, records: Iterable[Item | None]) -> Iterator[Item]:
         for record in records:
             if record is None:
                 self._batch.damaged += 1
@@ -243,7 +244,7 @@ def _routed(turns: Sequence[Turn]) -> Iterator[Turn]:
         yield turn
 
 
-def _chunks(items: Iterable[Item], text: Callable[[Item], str]) -> Iterator[list[Item]]:
+def _chunks[Item](items: Iterable[Item], text: Callable[[Item], str]) -> Iterator[list[Item]]:
     chunk, chars = [], 0
     for item in items:
         chunk.append(item)

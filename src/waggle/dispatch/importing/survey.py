@@ -4,6 +4,7 @@ import codecs
 import os
 import sqlite3
 from collections.abc import Iterator
+from compression import zstd
 from contextlib import closing, suppress
 from itertools import islice, takewhile
 from pathlib import Path
@@ -15,8 +16,7 @@ from waggle.executor import Env
 from waggle.memory.exporting import format_of
 from waggle.tools import find_tool, load_tools
 from waggle.tools.environment import home
-from waggle.tools.history import read_only, record_in, table_names, zstd
-from waggle.tools.paths import real
+from waggle.tools.history import read_only, record_in, table_names
 
 MAX_SAMPLE_LINES = 2000
 MAX_SAMPLE_BYTES = 64 * 2**20
@@ -41,7 +41,7 @@ def tools_files(env: Env) -> Iterator[Source]:
 
 def files_at(path: Path, workspace_id: str, env: Env) -> list[Source]:
     """What the user named. Whatever in it names no project goes to `workspace_id`."""
-    path = real(path)
+    path = path.resolve()
     if not os.path.isdir(path) and not os.path.isfile(path):
         raise BadInput(f"There is no file or folder at {_shown(path)}; check the path.")
     known = {each.raw_path: each for each in tools_files(env) if each.path.is_relative_to(path) and each.path.exists()}
@@ -87,7 +87,7 @@ def _recognise(path: Path, workspace_id: str, env: Env, project: Path | None = N
         raise BadInput(f"Cannot read {_shown(path)} ({error.strerror}); check its permissions.") from None
     except OverExpansion as error:
         raise BadInput(f"Cannot import {_shown(path)}: {error}.") from None
-    except (sqlite3.Error, zstd.ZstdError, EOFError):
+    except sqlite3.Error, zstd.ZstdError, EOFError:
         raise BadInput(f"{_shown(path)} is damaged or in use; close its program, or restore it.") from None
     if form is None:
         raise BadInput(
@@ -142,7 +142,7 @@ def _sample(path: Path) -> Iterator[bytes]:
 
 
 def _raw(path: Path) -> bytes:
-    return os.fsencode(real(path))
+    return os.fsencode(path.resolve())
 
 
 def _shown(path: Path) -> str:

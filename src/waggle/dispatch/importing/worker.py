@@ -19,7 +19,7 @@ SMALL_BYTES = 2**18
 _BATCHES = msgpack.Decoder(Batch)
 
 
-def read(job: Read, redactor: Redactor, cache: Path) -> Generator[Batch, None, None]:
+def read(job: Read, redactor: Redactor, cache: Path) -> Generator[Batch]:
     """A few documents are read here, in less time than a worker takes to start."""
     if all(each.form == "document" for each in job.sources) and sum(each.size for each in job.sources) < SMALL_BYTES:
         encoded: list[bytes] = []
@@ -29,7 +29,7 @@ def read(job: Read, redactor: Redactor, cache: Path) -> Generator[Batch, None, N
         yield from _read_in_worker(job, cache)
 
 
-def _read_in_worker(job: Read, cache: Path) -> Generator[Batch, None, None]:
+def _read_in_worker(job: Read, cache: Path) -> Generator[Batch]:
     """The worker prepares the next batch while the caller stores this one, and no more."""
     ours, theirs = Pipe()
     with theirs:
@@ -39,7 +39,7 @@ def _read_in_worker(job: Read, cache: Path) -> Generator[Batch, None, None]:
         while not (batch := _BATCHES.decode(ours.recv_bytes())).is_last:
             yield batch
         yield batch
-    except (EOFError, OSError):
+    except EOFError, OSError:
         raise Unavailable("The import stopped halfway; run it again to go on from there.") from None
     finally:
         ours.close()

@@ -35,7 +35,7 @@ class Step:
     def planned(self) -> Outcome:
         return Outcome(kind=self.kind, action=self.action)
 
-    def refused(self, reason: str) -> "Step":
+    def refused(self, reason: str) -> Step:
         return Step(self.kind, self.action, lambda: refuse(reason))
 
     def attempt(self) -> Outcome:

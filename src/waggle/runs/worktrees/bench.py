@@ -73,7 +73,7 @@ class Bench:
     def _mode(self, name: str) -> int:
         try:
             return os.lstat(os.path.join(self.folder, name)).st_mode
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return 0
 
     def _new_files(self, without: Collection[str]) -> list[str]:

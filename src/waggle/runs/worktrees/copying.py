@@ -12,7 +12,6 @@ from pathlib import Path
 
 from waggle.executor import Control, Notice
 from waggle.runs.worktrees.site import SetupFailed, Site
-from waggle.tools.paths import real
 
 FICLONE = 0x40049409
 MAX_SCRIPT_BYTES = 2**20
@@ -27,19 +26,19 @@ class Copier:
     def __init__(self, site: Site, control: Control) -> None:
         self._site = site
         self._control = control
-        self._real = cache(real)
+        self._real = cache(Path.resolve)
         self._twins = {site.checkout: site.path}
         """Each original folder, by its real path, with its place in the worktree."""
 
     def copy_all(self) -> None:
         site = self._site
-        self._twins |= {real(site.checkout / name): site.path / name for name in site.setup.copies}
+        self._twins |= {(site.checkout / name).resolve(): site.path / name for name in site.setup.copies}
         for name in site.setup.copies:
-            source, target = real(site.checkout / name), site.path / name
+            source, target = (site.checkout / name).resolve(), site.path / name
             if not source.exists():
                 self._control.emit(Notice(text=f"The set-up copies {name}, which is not in {site.checkout}."))
                 continue
-            if not real(target.parent).is_relative_to(site.path) or site.path.is_relative_to(source):
+            if not target.parent.resolve().is_relative_to(site.path) or site.path.is_relative_to(source):
                 raise SetupFailed(f"{name} leads out of the project and cannot be copied; change `waggle setup`.")
             target.parent.mkdir(parents=True, exist_ok=True)
             self._copy(source, target)

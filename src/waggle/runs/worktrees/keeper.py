@@ -16,7 +16,6 @@ from waggle.runs.worktrees.setups import Setups
 from waggle.runs.worktrees.site import Setup, SetupFailed, Site, Worktree, worktrees_folder
 from waggle.settings import Home
 from waggle.store import Store
-from waggle.tools.paths import real
 from waggle.wire import now
 
 
@@ -37,7 +36,7 @@ class Worktrees:
         if place.birthmark:
             path = worktrees_folder(env, self._home.path) / site_id / (checkout.name.lstrip(".") or "project")
             common = checked_git(checkout, "rev-parse", "--git-common-dir").removesuffix(b"\n")
-            repository = real(checkout / os.fsdecode(common))
+            repository = (checkout / os.fsdecode(common)).resolve()
         else:
             setup = Setup(verify=setup.verify)
         return Site(

@@ -79,7 +79,7 @@ class Settling:
             if turn.acquire(blocking=False):
                 try:
                     self._remove_if_unwanted(site_id)
-                except (OSError, WaggleError):
+                except OSError, WaggleError:
                     log.exception("Worktree %s was not cleared away", site_id)
                 finally:
                     turn.release()

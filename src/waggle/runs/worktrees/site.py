@@ -8,7 +8,6 @@ from typing import Literal
 from waggle.errors import Conflict
 from waggle.executor import Env
 from waggle.tools.environment import home
-from waggle.tools.paths import real
 from waggle.wire import Model
 
 Verdict = Literal["applied", "discarded"]
@@ -75,11 +74,11 @@ class SetupFailed(Exception):
 def worktrees_folder(env: Env, waggle_home: Path) -> Path:
     """Agents cannot read Waggle's home. Temporary folders get emptied, and some tools' sandboxes leave them open."""
     bases = [Path(env.get("XDG_DATA_HOME", "")), home(env) / ".local/share"]
-    folders = [real(base / "waggle/worktrees") for base in bases if base.is_absolute()]
+    folders = [(base / "waggle/worktrees").resolve() for base in bases if base.is_absolute()]
     usable = [folder for folder in folders if not folder.is_relative_to(waggle_home)]
     if not usable:
         raise Conflict(f"Worktrees cannot be in {waggle_home}, which agents cannot read; set XDG_DATA_HOME elsewhere.")
-    temporary = [real(Path(folder)) for folder in (*_TEMPORARY, env.get("TMPDIR")) if folder]
+    temporary = [Path(folder).resolve() for folder in (*_TEMPORARY, env.get("TMPDIR")) if folder]
     return min(usable, key=lambda folder: any(map(folder.is_relative_to, temporary)))
 
 
@@ -92,7 +91,7 @@ def moved_into(worktree: Path, checkout: Path, env: Env, *, only_existing: bool 
     """`env` with its search paths led from the checkout to the worktree, as for an activated virtual environment."""
 
     def moved(entry: str) -> str:
-        path = real(Path(entry).parent) / Path(entry).name
+        path = Path(entry).parent.resolve() / Path(entry).name
         if not os.path.isabs(entry) or not path.is_relative_to(checkout):
             return entry
         twin = worktree / path.relative_to(checkout)

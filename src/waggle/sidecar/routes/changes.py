@@ -11,7 +11,6 @@ from waggle.runs.worktrees import ChangedFile, Setup, Worktree
 from waggle.runs.worktrees.settling import Settling
 from waggle.runs.worktrees.setups import copyable, suggest
 from waggle.sidecar.context import Wired
-from waggle.tools.paths import real
 from waggle.wire import Model
 
 router = APIRouter(tags=["changes"])
@@ -90,7 +89,9 @@ def change_setup(workspace_id: str, change: SetupChange, services: Wired) -> Set
         raise BadInput("That command holds a secret, and those are never stored; have it read a variable or a file.")
     changes: dict[str, object] = {name: text or None for name, text in commands.items()}
     if change.copies is not None:
-        names = (copyable(name, real(change.cwd or place.checkout), place.checkout) for name in change.copies if name)
+        names = (
+            copyable(name, (change.cwd or place.checkout).resolve(), place.checkout) for name in change.copies if name
+        )
         changes["copies"] = tuple(dict.fromkeys(names))
     before = None if change.clear else setups.of(workspace_id)
     setup = (before or Setup()).model_copy(update=changes)

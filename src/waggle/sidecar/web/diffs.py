@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import batched
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -37,7 +38,7 @@ def read_patch(patch: str) -> list[FileDiff]:
         path = (_NAME.findall(head) or [opening.rstrip().rpartition(" b/")[2]])[-1]
         lexer = lexer_for_file(PurePosixPath(path).name)
         facts = [line for line in head.splitlines() if not line.startswith(("index ", "--- ", "+++ ", "similarity"))]
-        lines = [line for at in range(0, len(hunks), 4) for line in _hunk(lexer, *hunks[at : at + 4])]
+        lines = [line for hunk in batched(hunks, 4) for line in _hunk(lexer, *hunk)]
         files.append(FileDiff(path, facts, lines))
     return files
 

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from waggle.executor import Job
 from waggle.tools.config_files import Table, subtable, tables, text_at
-from waggle.tools.paths import real
 
 _CHANGES = ("edit", "delete", "move")
 
@@ -42,5 +41,5 @@ def _may_change(path: Path, worktree: Path, protected: set[str]) -> bool:
     """By where its links lead: a repository could hold one to the files in which the agent keeps its login."""
     if "\0" in str(path):
         return False
-    target, worktree = real(path), real(worktree)
+    target, worktree = path.resolve(), worktree.resolve()
     return target.is_relative_to(worktree) and protected.isdisjoint(map(str.lower, target.relative_to(worktree).parts))

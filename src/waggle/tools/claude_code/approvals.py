@@ -8,7 +8,6 @@ from pathlib import Path
 from waggle.executor import Job, Notice, Question
 from waggle.tools.config_files import Table, subtable, text_at
 from waggle.tools.headless import Ask, Reading, Send
-from waggle.tools.paths import real
 
 _FILE_TOOLS = {"Read", "Glob", "Grep", "Edit", "Write", "NotebookEdit"}
 _NETWORK = "SandboxNetworkAccess"
@@ -43,11 +42,11 @@ def _refusal(name: str, arguments: Table, job: Job) -> str | None:
     if "\0" in spelled:
         return "that is not a path"
     # The tool drops `..` before it follows links, and the system does so after.
-    given, top = job.cwd / spelled, real(job.writable)
-    for path in (real(given), real(Path(os.path.normpath(given)))):
+    given, top = job.cwd / spelled, job.writable.resolve()
+    for path in (given.resolve(), Path(os.path.normpath(given)).resolve()):
         if spelled.startswith("~") or not path.is_relative_to(top):
             return "that path is outside the run's folder"
-        if any(path.is_relative_to(real(folder)) for folder in job.hidden):
+        if any(path.is_relative_to(folder.resolve()) for folder in job.hidden):
             return "that path is hidden from runs"
         if ".git" in (part.lower() for part in path.relative_to(top).parts):
             return "git's own files must stay as they are"

@@ -16,7 +16,7 @@ from waggle.tools.claude_code.settings import Settings, config_dir, project_rule
 from waggle.tools.config_files import Table
 from waggle.tools.environment import for_run, home, temporary_folder
 from waggle.tools.headless import Command
-from waggle.tools.paths import pattern_for, real
+from waggle.tools.paths import pattern_for
 
 SWITCHED_OFF = (
     "hooks",
@@ -58,14 +58,14 @@ def restricted_to(settings: Table, scratch: Path) -> list[str]:
 def build(job: Job, settings: Settings, scratch: Path, foreign: frozenset[str]) -> Command:
     unneeded = frozenset(name for name in foreign if name not in settings.helpers)
     env = for_run(job, settings.env, unneeded, [config_dir(job.env), state_path(job.env)])
-    cwd = real(job.cwd)
-    top = real(job.writable) if job.writable else next(filter(_is_checkout, (cwd, *cwd.parents)), cwd)
+    cwd = job.cwd.resolve()
+    top = job.writable.resolve() if job.writable else next(filter(_is_checkout, (cwd, *cwd.parents)), cwd)
     shared_git = _shared_git(top) if job.writable else None
     rules = sum((project_rules(folder, folder) for folder in dict.fromkeys((top, cwd))), settings.rules)
     if shared_git:
         # The worktree lacks the user's local settings, and its agent could have taken a rule out of the others.
         rules += project_rules(shared_git.parent, top) + project_rules(shared_git.parent, shared_git.parent)
-    hidden = dict.fromkeys(form for folder in job.hidden for form in (folder, real(folder)))
+    hidden = dict.fromkeys(form for folder in job.hidden for form in (folder, folder.resolve()))
     containment = [f"Read(/{pattern_for(folder)}/**)" for folder in hidden]
 
     own: Table = {"permissions": asdict(rules)}
@@ -104,7 +104,7 @@ def _is_checkout(folder: Path) -> bool:
 
 def _shared_git(worktree: Path) -> Path | None:
     printed = git(worktree, "rev-parse", "--git-common-dir")
-    return real(worktree / os.fsdecode(printed).removesuffix("\n")) if printed else None
+    return (worktree / os.fsdecode(printed).removesuffix("\n")).resolve() if printed else None
 
 
 def _has_shell(job: Job) -> bool:
@@ -133,6 +133,6 @@ def _absolute_glob(rule: str, cwd: Path, user_home: Path) -> str | None:
     if pattern.startswith("//"):
         return pattern[1:]
     if pattern.startswith("~/"):
-        return pattern_for(real(user_home)) + pattern[1:]
+        return pattern_for(user_home.resolve()) + pattern[1:]
     pattern = pattern.removeprefix("./")
     return f"{pattern_for(cwd)}/{pattern if '/' in pattern else f'**/{pattern}'}"

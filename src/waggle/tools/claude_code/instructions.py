@@ -9,7 +9,7 @@ from waggle.executor import Env
 from waggle.tools.claude_code.settings import config_dir
 from waggle.tools.environment import home
 from waggle.tools.instructions import is_shareable
-from waggle.tools.paths import folders_down_to, real
+from waggle.tools.paths import folders_down_to
 
 _MAX_IMPORT_DEPTH = 5
 _MAX_SCANNED_CHARS = 200_000
@@ -20,16 +20,16 @@ _SCOPED = re.compile(r"---\n(?:(?!---).*\n)*?paths:")
 
 def instruction_files(root: Path, cwd: Path, env: Env) -> list[Path]:
     """The user's first, then those of each folder down to `cwd`; each file is followed by those it imports."""
-    root, cwd, user_dir = real(root), real(cwd), config_dir(env)
+    root, cwd, user_dir = root.resolve(), cwd.resolve(), config_dir(env)
     found: dict[Path, Path] = {}
 
     def add(path: Path, within: Path | None, imports_within: Path, depth: int = 0) -> None:
-        if depth > _MAX_IMPORT_DEPTH or not is_shareable(path, env, within) or real(path) in found:
+        if depth > _MAX_IMPORT_DEPTH or not is_shareable(path, env, within) or path.resolve() in found:
             return
         text = _head(path)
         if depth == 0 and _SCOPED.match(text):
             return
-        found[real(path)] = path
+        found[path.resolve()] = path
         for name in _IMPORT.findall(_CODE.sub("", text)):
             base = home(env) if name.startswith("~/") else path.parent
             target = Path(os.path.normpath(base / name.removeprefix("~/").replace("\\ ", " ")))
@@ -46,7 +46,8 @@ def _project_files(cwd: Path, user_dir: Path) -> Iterator[tuple[Path, Path]]:
     folders = folders_down_to(cwd, Path(cwd.anchor))
     own = (folder / name for folder in folders for name in ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"))
     # AGENTS.md counts only in a project that has none of Claude's own files.
-    name = "CLAUDE.md" if any(os.path.isfile(path) and path.parent != real(user_dir) for path in own) else "AGENTS.md"
+    has_own = any(os.path.isfile(path) and path.parent != user_dir.resolve() for path in own)
+    name = "CLAUDE.md" if has_own else "AGENTS.md"
     for folder in folders:
         for path in (folder / name, folder / ".claude" / name, *_rules(folder / ".claude"), folder / "CLAUDE.local.md"):
             yield folder, path

@@ -8,5 +8,5 @@ PROGRAM = Program(
     install="npm install -g @anthropic-ai/claude-code",
     login="claude auth login",
     oldest=(2, 1, 248),  # The first with `client_composed`, without which `@file` uploads the file.
-    newest=(2, 1, 358),
+    newest=(2, 1, 361),
 )

@@ -37,7 +37,7 @@ class Rules:
     deny: tuple[str, ...] = ()
     ask: tuple[str, ...] = ()
 
-    def __add__(self, other: "Rules") -> "Rules":
+    def __add__(self, other: Rules) -> Rules:
         return Rules(self.deny + other.deny, self.ask + other.ask)
 
 

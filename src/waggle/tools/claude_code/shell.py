@@ -18,7 +18,6 @@ from waggle.tools.claude_code.settings import Settings, config_dir, state_path
 from waggle.tools.config_files import Table
 from waggle.tools.credentials import keyless
 from waggle.tools.environment import home, search_path
-from waggle.tools.paths import real
 from waggle.tools.probing import parse_version
 
 # The oldest on which the sandbox was seen to hold. 2.1.248 runs commands unconfined if it dislikes one setting.
@@ -82,14 +81,14 @@ def _reserve_git(folder: Path) -> Path:
 
 
 def _entries(paths: Iterable[Path]) -> list[str]:
-    return sorted({str(real(path)) for path in paths if os.path.exists(path)})
+    return sorted({str(path.resolve()) for path in paths if os.path.exists(path)})
 
 
 def placeholders(job: Job) -> set[Path]:
     """What holds protected names: a `.git` with no data, and empty read-only files that a killed tool leaves."""
     folders = working_folders(job)
     candidates = [path for folder in folders for pattern in (".*", ".claude/*") for path in folder.glob(pattern)]
-    return {path for path in candidates if real(path) == path and _is_placeholder(path)}
+    return {path for path in candidates if path.resolve() == path and _is_placeholder(path)}
 
 
 def remove(paths: Iterable[Path]) -> None:

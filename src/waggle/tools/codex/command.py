@@ -14,7 +14,7 @@ from waggle.tools.config_files import Table, subtable, text_at
 from waggle.tools.credentials import keyless
 from waggle.tools.environment import for_run, standalone, temporary_folder
 from waggle.tools.headless import Command
-from waggle.tools.paths import pattern_for, real
+from waggle.tools.paths import pattern_for
 from waggle.wire import new_id
 
 SWITCHED_OFF = (
@@ -66,11 +66,11 @@ def sandbox(config: Table, hidden: Iterable[Path], writable: Sequence[Path] = ()
     """
     # A profile of the same name in the user's config would be merged into ours.
     name = f"waggle-{new_id()}"
-    entries = _users_denials(config) | {_entry(real(path)): "deny" for path in hidden}
+    entries = _users_denials(config) | {_entry(path.resolve()): "deny" for path in hidden}
     profile: Table = {"extends": ":read-only", "filesystem": entries}
     if writable:
         # As roots, because an entry with a bracket in it is taken for a glob. Codex guards `.git` in each root.
-        profile["workspace_roots"] = {str(real(path)): True for path in writable}
+        profile["workspace_roots"] = {str(path.resolve()): True for path in writable}
         entries[":workspace_roots"] = {".": "write"} | subtable(entries, ":workspace_roots")
     return name, _overrides({"default_permissions": name, f"permissions.{name}": profile})
 
@@ -81,7 +81,7 @@ def build(job: Job, config: Table, scratch: Path, foreign: frozenset[str]) -> Co
     hidden, writable = [*job.hidden, *filter(os.path.exists, (own / name for name in _WITH_KEYS))], []
     variables = {"WAGGLE_RUN_ID": job.run_id}
     # Trust is looked up for each folder on the way down, under either spelling of its path.
-    folders = [folder for cwd in (job.cwd, real(job.cwd)) for folder in (cwd, *cwd.parents)]
+    folders = [folder for cwd in (job.cwd, job.cwd.resolve()) for folder in (cwd, *cwd.parents)]
     overrides: Table = {
         "projects": {str(folder): {"trust_level": "untrusted"} for folder in folders},
         "shell_environment_policy.inherit": "core",

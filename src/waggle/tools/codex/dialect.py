@@ -37,7 +37,7 @@ class CodexDialect:
     def address(self, payload: Payload, env: Env) -> Address:
         try:
             variants = config.variants(env, self.system_dir)
-        except (BadConfig, OSError):
+        except BadConfig, OSError:
             return Address()
         if not payload and not env.get("CODEX_THREAD_ID"):
             return route.destination(variants[0], env, Payer("unknown"))

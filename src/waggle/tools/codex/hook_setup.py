@@ -14,7 +14,6 @@ from waggle.tools.editing.json_format import JSON
 from waggle.tools.editing.toml_format import TOML
 from waggle.tools.hook_setup import TIMEOUT_S, Findings, Site
 from waggle.tools.hook_tables import Entry, HookTable
-from waggle.tools.paths import real
 from waggle.wire import sha256
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "PreCompact", "SessionEnd")
@@ -55,7 +54,7 @@ class CodexHooks:
 
 def _folder(site: Site) -> Path:
     """As Codex spells it in a trust key: it resolves the links in CODEX_HOME, and none in the default."""
-    return real(codex_home(site.env)) if site.env.get("CODEX_HOME") else codex_home(site.env)
+    return codex_home(site.env).resolve() if site.env.get("CODEX_HOME") else codex_home(site.env)
 
 
 def _table(site: Site) -> HookTable:

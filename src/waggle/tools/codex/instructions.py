@@ -7,7 +7,7 @@ from waggle.executor import Env
 from waggle.tools.codex.config import codex_home
 from waggle.tools.config_files import Table
 from waggle.tools.instructions import is_shareable
-from waggle.tools.paths import folders_down_to, real
+from waggle.tools.paths import folders_down_to
 
 _NAMES = ("AGENTS.override.md", "AGENTS.md")
 
@@ -21,7 +21,7 @@ def project_files(root: Path, cwd: Path, env: Env, config: Table) -> list[Path]:
             names = (*_NAMES, *map(str, fallbacks))
         case _:
             names = _NAMES
-    chosen = (_first(folder, names) for folder in folders_down_to(real(cwd), real(root)))
+    chosen = (_first(folder, names) for folder in folders_down_to(cwd.resolve(), root.resolve()))
     return [path for path in chosen if path and is_shareable(path, env, root)]
 
 

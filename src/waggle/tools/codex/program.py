@@ -8,5 +8,5 @@ PROGRAM = Program(
     install="npm install -g @openai/codex",
     login="codex login",
     oldest=(0, 170, 0),  # The oldest on which the permission profile was tested.
-    newest=(0, 177, 4),
+    newest=(0, 182, 0),
 )

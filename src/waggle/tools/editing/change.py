@@ -13,7 +13,6 @@ from pathlib import Path
 
 from waggle.errors import Conflict
 from waggle.tools.editing.draft import read
-from waggle.tools.paths import real
 
 _WORD = re.compile(r"""[^][{}\s"',:=]+""")
 _ELISIONS = re.compile(r"""…(?:[][{}\s"',:=]*…)+""")
@@ -60,7 +59,7 @@ def _lines(text: str) -> list[str]:
 
 def missing_folders(path: Path) -> list[Path]:
     """Those that writing `path` would make, the deepest first."""
-    return [folder for folder in real(path).parents if not folder.exists()]
+    return [folder for folder in path.resolve().parents if not folder.exists()]
 
 
 def remove_if_empty(folders: Sequence[Path]) -> None:
@@ -93,7 +92,7 @@ def _mode(path: Path) -> int:
 
 def _write(path: Path, content: bytes | None, mode: int) -> None:
     """In one step, and through a link rather than over it."""
-    target = real(path)
+    target = path.resolve()
     if content is None:
         target.unlink(missing_ok=True)
         return

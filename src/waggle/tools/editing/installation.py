@@ -144,7 +144,7 @@ def _outline(content: bytes | None) -> bytes | None:
 def _entries(record: Path) -> dict[Path, _Entry]:
     try:
         return dict(_Record.model_validate_json(record.read_bytes()).files)
-    except (OSError, ValidationError):
+    except OSError, ValidationError:
         return {}
 
 

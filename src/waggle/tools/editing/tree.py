@@ -10,14 +10,14 @@ Keys = tuple[str | int, ...]
 class Node:
     start: int
     end: int
-    members: list["Member"] = field(default_factory=list)
+    members: list[Member] = field(default_factory=list)
     bracketed: bool = False
 
-    def member(self, key: str | int) -> "Member":
+    def member(self, key: str | int) -> Member:
         """Of two with one name the last counts, as it does for the parsers."""
         return {member.key: member for member in self.members}[key]
 
-    def at(self, keys: Keys) -> "Node":
+    def at(self, keys: Keys) -> Node:
         return self.member(keys[0]).value.at(keys[1:]) if keys else self
 
 

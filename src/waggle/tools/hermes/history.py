@@ -40,7 +40,7 @@ def _turns(db: sqlite3.Connection, about: Table) -> Iterator[Turn | None]:
         if isinstance(content, str) and content.startswith(_PARTS):
             try:
                 content = json.loads(content.removeprefix(_PARTS))
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 yield None
                 continue
         # Put to the dialect as a hook's event, so that both keep the same words.

@@ -3,6 +3,7 @@
 import re
 import sqlite3
 from collections.abc import Iterator
+from compression import zstd
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 from waggle.executor import Env
 from waggle.tools.config_files import BadConfig, subtable, tables, text_at
 from waggle.tools.environment import home
-from waggle.tools.history import Conversation, Database, History, MemoryFile, record_in, zstd
+from waggle.tools.history import Conversation, Database, History, MemoryFile, record_in
 from waggle.tools.openclaw import config
 from waggle.tools.openclaw.dialect import DIALECT
 from waggle.tools.openclaw.hook_setup import config_path

@@ -8,5 +8,5 @@ PROGRAM = Program(
     install="npm install -g opencode-ai",
     login="opencode auth login",
     oldest=(1, 19, 5),
-    newest=(1, 19, 5),
+    newest=(1, 19, 6),
 )

@@ -36,10 +36,10 @@ class Schedule(Model):
         assert self.charter.timing
         return self.charter.timing
 
-    def paused(self, reason: str) -> "Schedule":
+    def paused(self, reason: str) -> Schedule:
         return self.model_copy(update={"next_at": None, "pause_reason": reason})
 
-    def after(self, outcome: Outcome) -> "Schedule":
+    def after(self, outcome: Outcome) -> Schedule:
         """Only a success ends a row of failures, and only the work's own failure adds to it."""
         failures = 0 if outcome == "completed" else self.failures + (outcome == "failed")
         schedule = self.model_copy(update={"failures": failures})

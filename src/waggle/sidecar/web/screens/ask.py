@@ -33,6 +33,6 @@ def _card(visit: Visit) -> Context:
 def _is_open(visit: Visit) -> bool:
     try:
         visit.services.plans.request(visit.text("proposal"))
-    except (Conflict, NotFound):
+    except Conflict, NotFound:
         return False
     return True
