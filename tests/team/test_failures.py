@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 
+import psycopg
 import pytest
 
 from support.postgres import Postgres, programs
@@ -99,6 +100,21 @@ def test_each_part_is_killed_in_turn(crowd, hubs, postgres):
     ]
     assert sorted(handed_in) == sorted(each["id"] for member in members for each in member.json("receipts")["receipts"])
     assert ana.json("team", "audit", "verify", "-", stdin=export)["gaps"] == []
+
+
+def test_a_task_whose_runner_loses_the_hub_before_starting_it_still_runs(crowd, hubs, postgres):
+    (ana,) = crowd.team(hubs, "ana")
+    ana("team", "runner", "on", "--yes")
+
+    with psycopg.connect(postgres.url) as in_the_way:
+        in_the_way.execute("LOCK TABLE charges")
+        task_id = queue(ana, "Explain the outage")
+        cut_off = "SELECT pg_terminate_backend(pid) FROM pg_locks WHERE relation = 'charges'::regclass AND NOT granted"
+        eventually(lambda: postgres.rows(cut_off))
+
+    assert ana.await_task(task_id, "completed")["attempt"] == 1
+    assert tasks_started(ana) == ["Explain the outage"]
+    eventually(lambda: ana.json("team", "budget")["accounts"][0]["spentRuns"] == 1)
 
 
 def test_a_dead_runners_task_is_interrupted_until_a_person_says_otherwise(crowd, hubs):

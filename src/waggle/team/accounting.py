@@ -21,6 +21,10 @@ BATCH = 200
 _TURNED_AWAY = ("auth", "rate_limited", "quota", "unsupported_version")
 
 
+class NotReserved(Conflict):
+    """The hub could not be asked for room in the budgets. It may have some."""
+
+
 @dataclass(frozen=True)
 class Accounting:
     store: Store
@@ -80,7 +84,8 @@ class Accounting:
         try:
             self.membership.hub.call("POST", "/reservations", charge.model_dump_json())
         except (Unavailable, Unauthorized) as error:
-            raise Conflict(f"This run needs room in the team's budget, unless it uses a local model. {error}") from None
+            kind = NotReserved if isinstance(error, Unavailable) else Conflict
+            raise kind(f"This run needs room in the team's budget, unless it uses a local model. {error}") from None
 
     def _settle(self, charge: Charge) -> None:
         with self.store.transaction():

@@ -24,6 +24,7 @@ from waggle.memory.frames import as_frame
 from waggle.routing.gates import Candidate, rejections
 from waggle.routing.gates import Task as Work
 from waggle.runs.lifecycle import Run, Starter
+from waggle.team.accounting import NotReserved
 from waggle.team.membership import Membership, TeamWorkspace
 from waggle.team.outbox import Outbox
 from waggle.team.protocol import Held, Offer, Orders, Presence, Role, Task
@@ -46,6 +47,8 @@ class Runner:
     config: Callable[[], Config]
     switch: Switch
     nudged: threading.Event = field(default_factory=threading.Event)
+    _put_off: list[tuple[Task, Role, TeamWorkspace]] = field(default_factory=list)
+    """The task, if any, that was claimed just as the hub went away, and so has not started yet."""
 
     def able(self, workspace_id: str, access: Access = "read-only") -> list[Candidate]:
         """The executors that could take a task now. No person confirms it, so none that uses a subscription."""
@@ -63,6 +66,7 @@ class Runner:
         store = self.proposals.store
         claims = store.rows("SELECT * FROM team_claims")
         holding = [self._held(claim) for claim in claims]
+        holding += [Held(id=task.id, attempt=task.attempt) for task, _, _ in self._put_off]
         is_busy = any(held.status == "running" for held in holding)
         places = (
             {}
@@ -74,11 +78,15 @@ class Runner:
             return IDLE_S
         presence = Presence(holding=holding, offers=offers).model_dump_json()
         orders = Orders.model_validate_json(self.membership.hub.call("POST", "/runner", presence))
-        for claim, held in zip(claims, holding, strict=True):
+        for claim, held in zip(claims, holding, strict=False):
             if held.status != "running":
                 store.change("DELETE FROM team_claims WHERE task_id = ? AND attempt = ?", held.id, held.attempt)
             elif held.id in orders.stop:
                 self._cancel(self.proposals.records.find(claim["run_id"]))
+        if self._put_off:
+            if (put_off := self._put_off.pop())[0].id not in orders.stop:
+                self._take(*put_off)
+            return 0
         if orders.task:
             self._take(orders.task, orders.author_role or "viewer", places[orders.task.repository])
             return 0
@@ -142,6 +150,9 @@ class Runner:
                 started_by=Starter(kind="queue", id=task.id),
                 claim=claim,
             )
+        except NotReserved:
+            self._put_off.append((task, author_role, place))
+            raise
         except WaggleError as error:
             reason = self._words(task.id, place.workspace_id, f"It was not started. {error}", None, record=True)
             sql = "INSERT OR IGNORE INTO team_claims VALUES (?, ?, NULL, ?, 1)"
