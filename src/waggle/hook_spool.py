@@ -71,15 +71,12 @@ def _start_sidecar(home: str, now_s: float) -> None:
     """At most one try in ten seconds, so that a sidecar that cannot start is not started at every tool call."""
     if os.path.exists("spool/.tried") and abs(now_s - os.path.getmtime("spool/.tried")) < 10:
         return
+    import subprocess  # Not `posix_spawn`: in conda's Python, for one, it cannot start a session.
+
     with open("spool/.tried", "w"):
         pass
     env = {name: os.environ[name] for name in STARTING_VARIABLES if name in os.environ} | {"WAGGLE_HOME": home}
-    # It must not keep the tool's pipes open, or the tool would wait for it.
-    redirections = [
-        (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
-        (os.POSIX_SPAWN_OPEN, 1, "sidecar.log", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600),
-        (os.POSIX_SPAWN_DUP2, 1, 2),
-    ]
-    os.closerange(3, 256)
     argv = [sys.executable, "-P", "-m", "waggle", "serve", "--on-demand"]
-    os.posix_spawn(sys.executable, argv, env, file_actions=redirections, setsid=True)
+    log = os.open("sidecar.log", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+    # It must not keep the tool's pipes open, or the tool would wait for it.
+    subprocess.Popen(argv, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True)
