@@ -7,7 +7,6 @@ from waggle.dispatch.hooks.handler import Hooks
 from waggle.dispatch.hooks.sessions import Sessions
 from waggle.dispatch.responses import Responder
 from waggle.dispatch.signals import Dispatcher
-from waggle.executor import Env
 from waggle.settings import Home
 from waggle.sidecar.services.running import Running
 from waggle.signals.shares import Shares
@@ -74,8 +73,3 @@ class Reacting(Running):
         """Start nothing more."""
         self.schedules.stop()
         self.workflows.stop()
-
-    def renew_login_env(self) -> Env:
-        """A key that has just been put in the shell's profile then works without a restart."""
-        self.login_env = self.ask_login_shell()
-        return self.login_env

@@ -2,7 +2,6 @@
 
 import os
 import threading
-from functools import cached_property
 
 from waggle.agents.roster import Roster
 from waggle.agents.sub_agents import SubAgents
@@ -34,6 +33,8 @@ class Running(Keeping):
         store, memory, records, redactor = self.store, self.memory, self.records, self.redactor
         policies, gate = self.policies, self.gate
         self.agent_variables = {name: tool.id for tool in load_tools().values() for name in tool.session_variables}
+        self._login_env: Env | None = None
+        self._asking_shell = threading.Lock()
         self.sub_agents = SubAgents(store, self.signals, memory.shelf, redactor)
         self.sub_agents.recover()
         links = Links(store, memory.workspaces)
@@ -65,9 +66,15 @@ class Running(Keeping):
         threading.Thread(target=self.settling.sweep, name="worktrees", daemon=True).start()
         threading.Thread(target=lambda: self.login_env, name="login-shell", daemon=True).start()
 
-    @cached_property
+    @property
     def login_env(self) -> Env:
-        return self.ask_login_shell()
+        with self._asking_shell:  # The user's rc files run once, however many threads want it.
+            return self._login_env or self.renew_login_env()
+
+    def renew_login_env(self) -> Env:
+        """A key that has just been put in the shell's profile then works without a restart."""
+        self._login_env = self.ask_login_shell()
+        return self._login_env
 
     def ask_login_shell(self) -> Env:
         own = dict(os.environ)
