@@ -122,10 +122,14 @@ class Document:
         self._splice(lambda text: self._form.remove(text, keys), values.without(self.data, keys))
 
     def _splice(self, edit: Callable[[str], str], expected: Table) -> None:
-        with contextlib.suppress(ValueError, LookupError, RecursionError):
+        try:
             text = edit(self._text)
             data = self._form.parse(text)
             if values.meaning(data) == values.meaning(expected):
                 self._text, self.data, self.content = text, data, (BOM * self.has_bom + text).encode()
                 return
+        except RecursionError:
+            raise BadConfig(self.path, "it is nested too deeply") from None
+        except ValueError, LookupError:
+            pass
         raise BadConfig(self.path, "an edit would change other settings too, as it can with aliases or a repeated key")
