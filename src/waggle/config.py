@@ -24,7 +24,7 @@ ANY_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(val
 class Table(BaseModel):
     """A misspelt key is an error: ignoring it would leave a rule that the user believes in unenforced."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
 class Routing(Table):

@@ -27,7 +27,8 @@ class Request(Model):
     """It came with the run that this one continues, whose session has it already."""
     use_memory: bool = True
     drop_frame_ids: list[str] = Field(default=[], max_length=100)
-    model: Annotated[str, Field(pattern=r"^\w[\w.:/@+\[\]-]{0,199}$")] | None = None
+    # With the length counted in the pattern, pydantic takes 130 ms and 18 MB to compile it.
+    model: Annotated[str, Field(max_length=200, pattern=r"^\w[\w.:/@+\[\]-]*$")] | None = None
     timeout_seconds: Annotated[float, Field(gt=0, le=7 * 86400)] | None = None
     verify: Annotated[str, Field(min_length=1, max_length=2000, pattern=r"^[^\x00]*$")] | None = None
     retries: int = Field(default=0, ge=0, le=5)

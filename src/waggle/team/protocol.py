@@ -32,7 +32,7 @@ def _is_small(content: dict[str, Any]) -> dict[str, Any]:
 
 Role = Literal["admin", "member", "viewer"]
 Handle = Annotated[
-    str, StringConstraints(strip_whitespace=True, to_lower=True, pattern=r"^[\p{L}\p{N}][\w.@+-]{0,63}$")
+    str, StringConstraints(strip_whitespace=True, to_lower=True, max_length=64, pattern=r"^[\p{L}\p{N}][\w.@+-]*$")
 ]
 """The name of a team or a member."""
 Id = Annotated[str, Field(pattern=r"^[0-9a-f-]{16,36}$")]
