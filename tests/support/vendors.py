@@ -39,7 +39,8 @@ def install_codex(home, bin_dir, server):
         "analytics.enabled = false\n"
         "feedback.enabled = false\n"
     )
-    return {"CODEX_API_KEY": OPENAI_KEY}
+    # 0.182.0 fetches feature flags whatever its config says, and with no DNS that delays its exit by 5 s.
+    return {"CODEX_API_KEY": OPENAI_KEY, "HTTPS_PROXY": server.url}
 
 
 def install_hermes(home, bin_dir, server):
