@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
@@ -24,6 +25,13 @@ def from_micros(micros: int) -> datetime:
     return _EPOCH + micros * _MICROSECOND
 
 
+class _Tenancy:
+    """Lasts as long as its thread. A connection refers to itself, and would stay open until a full collection."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        weakref.finalize(self, db.close).atexit = False
+
+
 class Store:
     """Any thread may read at any time, on a connection of its own. Writers take turns."""
 
@@ -38,7 +46,8 @@ class Store:
     def _db(self) -> sqlite3.Connection:
         db: sqlite3.Connection | None = getattr(self._local, "db", None)
         if db is None:
-            db = self._local.db = sqlite3.connect(self._path, isolation_level=None)
+            db = self._local.db = sqlite3.connect(self._path, isolation_level=None, check_same_thread=False)
+            self._local.tenancy = _Tenancy(db)
             db.row_factory = sqlite3.Row
             # NORMAL loses nothing when a process dies; only a power cut can take back the last commits.
             db.execute("PRAGMA synchronous = NORMAL")
