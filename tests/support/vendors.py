@@ -105,10 +105,10 @@ INSTALLERS = {"claude-code": install_claude_code, "codex": install_codex}
 TOOL_INSTALLERS = INSTALLERS | {"hermes": install_hermes, "openclaw": install_openclaw, "opencode": install_opencode}
 """By tool id: all that can run here, executors or not."""
 SLOW_TOOLS_ON_REQUEST = [
-    pytest.param(tool_id, marks=[pytest.mark.exhaustive] if tool_id in ("openclaw", "opencode") else [])
+    pytest.param(tool_id, marks=[pytest.mark.exhaustive] if tool_id not in INSTALLERS else [])
     for tool_id in TOOL_INSTALLERS
 ]
-"""For a test that takes these two up to half a minute, as they are slow to start."""
+"""For a test that takes Hermes, OpenClaw and opencode up to half a minute, as they are slow to start."""
 
 
 def _write(path, text):
