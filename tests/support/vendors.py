@@ -40,7 +40,7 @@ def install_codex(home, bin_dir, server):
         "feedback.enabled = false\n"
     )
     # 0.182.0 fetches feature flags whatever its config says, and with no DNS that delays its exit by 5 s.
-    return {"CODEX_API_KEY": OPENAI_KEY, "HTTPS_PROXY": server.url}
+    return {"CODEX_API_KEY": OPENAI_KEY, "HTTPS_PROXY": server.url, "NO_PROXY": "127.0.0.1,localhost"}
 
 
 def install_hermes(home, bin_dir, server):
