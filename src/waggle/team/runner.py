@@ -66,26 +66,27 @@ class Runner:
         store = self.proposals.store
         claims = store.rows("SELECT * FROM team_claims")
         holding = [self._held(claim) for claim in claims]
-        holding += [Held(id=task.id, attempt=task.attempt) for task, _, _ in self._put_off]
-        is_busy = any(held.status == "running" for held in holding)
+        unstarted = [Held(id=task.id, attempt=task.attempt) for task, _, _ in self._put_off]
+        is_busy = bool(unstarted) or any(held.status == "running" for held in holding)
         places = (
             {}
             if is_busy or self.switch.stopped
             else {each.repository: each for each in self.membership.all() if each.runner}
         )
         offers = [offer for place in places.values() if (offer := self._offer(place))]
-        if not holding and not offers:
+        if not (holding or unstarted or offers):
             return IDLE_S
-        presence = Presence(holding=holding, offers=offers).model_dump_json()
+        presence = Presence(holding=holding + unstarted, offers=offers).model_dump_json()
         orders = Orders.model_validate_json(self.membership.hub.call("POST", "/runner", presence))
-        for claim, held in zip(claims, holding, strict=False):
+        for claim, held in zip(claims, holding, strict=True):
             if held.status != "running":
                 store.change("DELETE FROM team_claims WHERE task_id = ? AND attempt = ?", held.id, held.attempt)
             elif held.id in orders.stop:
                 self._cancel(self.proposals.records.find(claim["run_id"]))
         if self._put_off:
-            if (put_off := self._put_off.pop())[0].id not in orders.stop:
-                self._take(*put_off)
+            task, author_role, place = self._put_off.pop()
+            if task.id not in orders.stop:
+                self._take(task, author_role, place)
             return 0
         if orders.task:
             self._take(orders.task, orders.author_role or "viewer", places[orders.task.repository])
