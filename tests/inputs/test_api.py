@@ -51,7 +51,7 @@ def test_a_damaged_mcp_request_gets_its_own_answer_and_no_fault(waggle, data):
 def test_what_longer_runs_have_found_is_bad_input(waggle):
     here = {"workspaceId": waggle.workspace_id}
     requests = {
-        "There is no": ("PATCH", f"/api/workspaces/{waggle.workspace_id}/setup", {"copies": ["x" * 300]}),
+        "longer than the system": ("PATCH", f"/api/workspaces/{waggle.workspace_id}/setup", {"copies": ["x" * 300]}),
         "tools.0": ("POST", "/api/schedule-proposals", here | {"prompt": "Why?", "cron": "@daily", "tools": [""]}),
         "NUL": ("POST", "/api/waggle-dance/signal?folder=/a%00", {}),
         "not valid Unicode": ("POST", "/api/route-proposals", here | {"prompt": "Why?", "tools": ["\udcff"]}),

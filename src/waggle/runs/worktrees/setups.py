@@ -1,5 +1,6 @@
 """Each workspace's set-up: the stored one, and a guess for a project that has none."""
 
+import errno
 import os
 from pathlib import Path
 
@@ -47,8 +48,12 @@ def copyable(name: str, folder: Path, checkout: Path) -> str:
     path = Path(os.path.normpath(folder / name))
     if checkout not in path.parents or ".git" in path.relative_to(checkout).parts:
         raise BadInput(f"{name} is not a part of the project; name a path inside {checkout}.")
-    if not path.exists():
-        raise BadInput(f"There is no {path}; name an ignored file or folder that exists.")
+    try:
+        path.stat()
+    except OSError as error:
+        if error.errno == errno.ENAMETOOLONG:  # It has an explanation of its own.
+            raise
+        raise BadInput(f"There is no {path}; name an ignored file or folder that exists.") from None
     inside = str(path.relative_to(checkout))
     if not _ignored(path.parent, path.name):
         raise BadInput(f"Git does not ignore {inside}, so every worktree has it already; leave it out.")
